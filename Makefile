@@ -26,8 +26,9 @@ SONAME := libbloomctl.so.0
 WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes -Wshadow $(WERROR)
 USER_FLAGS := -std=gnu23 -D_GNU_SOURCE -fno-strict-aliasing -pthread \
 	      -fPIC -fno-semantic-interposition -I. -Iuser/lib -isystem build/bpf
-# Structures are stored and hashed whole, and GCC need not clear their padding.
-ZERO_PADDING := $(if $(findstring clang,$(CC)),,-fzero-init-padding-bits=all)
+cc_option = $(shell $(CC) $(1) -E - </dev/null >/dev/null 2>&1 && echo $(1))
+# Structures are stored and hashed whole. clang clears their padding unasked.
+ZERO_PADDING := $(call cc_option,-fzero-init-padding-bits=all)
 ASM_HEADERS := -idirafter /usr/include/$(shell gcc -print-multiarch)
 BPF_FLAGS := -std=gnu23 -target bpf -mcpu=v3 -O2 -g -I. $(ASM_HEADERS)
 LIB_LIBS := -lbpf -ljansson -llmdb -lmnl -lz

@@ -6,6 +6,7 @@
 #include "datapath/trie.h"
 #include "kselftest_harness.h"
 #include "lib/scatter.h"
+#include "store/key_list.h"
 
 #define PAINTS 400
 
@@ -64,6 +65,66 @@ TEST(sort_agrees_with_qsort)
 		free(got);
 		free(want);
 	}
+}
+
+struct numbered {
+	struct entry_key key;
+	uint32_t number;
+};
+
+/* By key, and then the highest number first. */
+static int compare_numbered(const void *left, const void *right)
+{
+	const struct numbered *a = left, *b = right;
+
+	return memcmp(a->key.bytes, b->key.bytes, ENTRY_KEY_MAX) ?:
+		       (int)a->key.size - (int)b->key.size	 ?:
+		       (int)b->number - (int)a->number;
+}
+
+/* Mostly zeros, so that keys repeat, and differ late or only in their size. */
+static struct numbered sparse_key(uint64_t *random)
+{
+	struct numbered made = { .key.size = random_below(random, 40),
+				 .number = random_below(random, 5) };
+
+	if (made.key.size)
+		made.key.bytes[random_below(random, made.key.size)] =
+			random_below(random, 3) * 127;
+	return made;
+}
+
+TEST(keys_sort_and_keep_their_highest_number)
+{
+	enum { COUNT = 5000 };
+	static struct numbered want[COUNT];
+	struct key_list keys __vec = {};
+	struct numbered got = {};
+	uint64_t random = 1;
+	size_t at = 0;
+
+	for (size_t i = 0; i < COUNT; i++) {
+		want[i] = sparse_key(&random);
+		ASSERT_EQ(key_list_push(&keys, want[i].key.bytes,
+					want[i].key.size, want[i].number),
+			  0);
+	}
+	qsort(want, COUNT, sizeof(*want), compare_numbered);
+	ASSERT_EQ(key_list_sort(&keys), 0);
+	ASSERT_EQ(key_list_sort_by_number(&keys), 0);
+	for (uint32_t number = 0; number < 5; number++) {
+		for (size_t i = 0; i < COUNT; i++) {
+			if (want[i].number != number ||
+			    (i && !memcmp(&want[i - 1].key, &want[i].key,
+					  sizeof(got.key))))
+				continue;
+			got = (struct numbered){};
+			ASSERT_TRUE(key_list_next(&keys, &at, &got.key,
+						  &got.number));
+			ASSERT_EQ(compare_numbered(&got, &want[i]), 0);
+		}
+	}
+	EXPECT_EQ(at, keys.len);
 }
 
 static uint32_t painted(const struct paint *paints, int count,

@@ -87,7 +87,8 @@ lint-checkpatch: $(TOOLS)/done
 
 lint-types: $(BPF_SKELETONS)
 	$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Werror -fsyntax-only bpf/*.c
-	$(CC) $(USER_FLAGS) $(WARNINGS) -Werror -O2 -D_FORTIFY_SOURCE=2 -r -o /dev/null $(LIB_SOURCES) $(CLI_SOURCES)
+	$(CC) $(USER_FLAGS) $(ZERO_PADDING) $(WARNINGS) -Werror -O2 -D_FORTIFY_SOURCE=2 \
+		-r -o /dev/null $(LIB_SOURCES) $(CLI_SOURCES)
 
 lint-module-%: $(CACHE)/linux-%/done
 	$(call kbuild,build/lint-$*,$(CACHE)/linux-$*/headers,W=1 C=2 KCFLAGS=-Werror CF=-Wsparse-error)

@@ -144,14 +144,13 @@ static void write_lists(const char *addresses, const char *lines,
 static void run_once(struct entrant *entrant, const char *output)
 {
 	struct rusage usage = {};
-	const pid_t pid = fflush(stdout) ? -1 : fork();
+	const pid_t pid = fork();
 	double seconds;
 	int status = 1;
 
 	if (!pid) {
-		need(freopen(output, "w", stdout) &&
-			     freopen("errors", "w", stderr),
-		     "cannot redirect");
+		redirect(STDOUT_FILENO, output);
+		redirect(STDERR_FILENO, "errors");
 		execlp("bash", "bash", "-o", "pipefail", "-c", entrant->line,
 		       NULL);
 		_exit(1);

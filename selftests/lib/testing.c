@@ -3,11 +3,13 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <net/if.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "testing.h"
 
@@ -68,6 +70,14 @@ void shell(const char *format, ...)
 	va_end(args);
 	/* NOLINTNEXTLINE(cert-env33-c): the commands are the tests' own. */
 	need(!system(command), "'%s' failed", command);
+}
+
+void redirect(int fd, const char *path)
+{
+	const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+
+	need(file >= 0 && dup2(file, fd) == fd && !close(file),
+	     "cannot write to %s", path);
 }
 
 bool have_program(const char *name)

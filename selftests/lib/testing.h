@@ -55,6 +55,8 @@ static inline uint128_t mask_of(uint32_t bits)
 #define need(ok, ...) ((ok) ? (void)0 : give_up(__VA_ARGS__))
 /* Runs a shell command, and exits unless it succeeds. */
 __attribute__((format(printf, 1, 2))) void shell(const char *format, ...);
+/* Points @fd at a new or emptied file, or exits. */
+void redirect(int fd, const char *path);
 bool have_program(const char *name);
 void pin_to_cpu(int nth);
 

@@ -4,10 +4,8 @@
  * lets it run on for MICROSECONDS, and kills it. Most other calls only start the
  * program, so random times would mostly hit those. Prints the points it passed.
  */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <stdio_ext.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -45,8 +43,7 @@ static pid_t start(char **command)
 
 	if (!child) {
 		need(!ptrace(PTRACE_TRACEME, 0, 0, 0), "cannot be traced");
-		__fpurge(stdout);
-		need(freopen("/dev/null", "w", stdout), "cannot redirect");
+		redirect(STDOUT_FILENO, "/dev/null");
 		/* LeakSanitizer too would trace the command. */
 		setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
 		execvp(*command, command);

@@ -46,7 +46,8 @@ static int foresee(struct inquiry *inquiry, struct witness *witness)
 {
 	const struct view *view = inquiry->view;
 	struct claims claims __claims = {};
-	const int err = claims_on_address(view, &witness->source, &claims);
+	const int err =
+		claims_on_address(view, NULL, &witness->source, &claims);
 
 	inquiry->tries++;
 	witness->list = NULL;

@@ -162,8 +162,8 @@ static int compare_precedence(const void *left, const void *right)
 	return record_compare(a, b, sizeof(*a));
 }
 
-int claims_among(const struct view *view, const bool *among,
-		 const struct range *address, struct claims *out)
+int claims_on_address(const struct view *view, const bool *among,
+		      const struct range *address, struct claims *out)
 {
 	int err = gather(view, among, address, out);
 

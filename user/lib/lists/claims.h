@@ -74,15 +74,8 @@ int claims_gather(const struct view *view, const struct range *window,
  * The same on one address, all in @out->ranges, in order of precedence. Unless
  * @among is NULL, it has a flag for each list that is worth searching.
  */
-int claims_among(const struct view *view, const bool *among,
-		 const struct range *address, struct claims *out);
-
-static inline int claims_on_address(const struct view *view,
-				    const struct range *address,
-				    struct claims *out)
-{
-	return claims_among(view, NULL, address, out);
-}
+int claims_on_address(const struct view *view, const bool *among,
+		      const struct range *address, struct claims *out);
 
 /* The first of those that drops some packets, unless one before it passes all. */
 const struct claim *claims_blocker(const struct view *view,

@@ -45,7 +45,7 @@ void explain_edit(const struct view *view, const struct bloomctl_hooks *hooks,
 	struct range address;
 
 	if (find_address(view, entry, blocked, &address) <= 0 ||
-	    claims_on_address(view, &address, &claims))
+	    claims_on_address(view, NULL, &address, &claims))
 		return;
 	claim = blocked ? claims_blocker(view, &claims) : claims.ranges.at;
 	if (claim)

@@ -118,8 +118,8 @@ static int check_line(void *context, const struct line *line)
 			query);
 	err = shortlist_find(&check->shortlist, &check->view, &address, &among);
 	err = err   ?:
-		      claims_among(&check->view, among, &address,
-				   &check->claims);
+		      claims_on_address(&check->view, among, &address,
+					&check->claims);
 	blocked = claims_blocker(&check->view, &check->claims);
 	err = err ?: list_matches(check, blocked);
 	if (err)

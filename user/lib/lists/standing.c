@@ -116,32 +116,15 @@ static int restart_added(const struct view *view, struct list *list,
 	return standing_write(view, list, key, &before, &after);
 }
 
-/* Of an entry that is named several times, the latest deadline counts. */
-static int restart_timed(const struct view *view, struct list *list,
-			 const struct entry_key *key, u32 deadline)
-{
-	struct standing before, after;
-	const int err = standing_read(view, list, key, true, &before);
-
-	if (err)
-		return err;
-	after = before;
-	after.has[EDIT_WITHDRAWN] = true;
-	after.terms[EDIT_WITHDRAWN].deadline =
-		MAX(deadline, before.terms[EDIT_WITHDRAWN].deadline);
-	return standing_write(view, list, key, &before, &after);
-}
-
 int list_restart(const struct view *view, struct list *list,
-		 const struct key_list *timed, in_file_fn in_file,
-		 void *context)
+		 struct key_list *timed, in_file_fn in_file, void *context)
 {
 	struct key_list added __vec = {};
 	struct entry_key key;
 	u32 deadline;
-	int result = edits_clear(list_edits(view, list, EDIT_WITHDRAWN));
+	int result = edits_replace(list_edits(view, list, EDIT_WITHDRAWN),
+				   timed, &list->record.edits[EDIT_WITHDRAWN]);
 
-	list->record.edits[EDIT_WITHDRAWN] = 0;
 	list->record.entries = list->record.loaded;
 	if (!result)
 		result = edits_list(list_edits(view, list, EDIT_ADDED), &added);
@@ -149,9 +132,6 @@ int list_restart(const struct view *view, struct list *list,
 	     result >= 0 && key_list_next(&added, &at, &key, &deadline);)
 		result =
 			restart_added(view, list, &key, in_file(context, &key));
-	for (size_t at = 0;
-	     result >= 0 && key_list_next(timed, &at, &key, &deadline);)
-		result = restart_timed(view, list, &key, deadline);
 	return MIN(result, 0);
 }
 

@@ -46,8 +46,7 @@ typedef int (*in_file_fn)(void *context, const struct entry_key *key);
  * old one, gives the @timed keys their deadlines, and counts anew.
  */
 int list_restart(const struct view *view, struct list *list,
-		 const struct key_list *timed, in_file_fn in_file,
-		 void *context);
+		 struct key_list *timed, in_file_fn in_file, void *context);
 
 /*
  * Takes the entries that have expired out of the lists' counts and, if the view

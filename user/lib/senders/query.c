@@ -198,35 +198,15 @@ static int take_added(void *dump, const u8 *key, size_t size,
 		       take(dump, key, MIN(size, SENDER_MAX), 0);
 }
 
-static int compare_held(const void *left, const void *right, void *held)
-{
-	size_t at[2] = { *(const size_t *)left, *(const size_t *)right };
-	struct entry_key a, b;
-	u32 unused;
-
-	key_list_next(held, &at[0], &a, &unused);
-	key_list_next(held, &at[1], &b, &unused);
-	return memcmp(a.bytes, b.bytes, MIN(a.size, b.size)) ?:
-		       (int)a.size - (int)b.size;
-}
-
 static int emit_sorted(struct dump *dump)
 {
-	struct VEC_OF(size_t) places __vec = {};
+	int err = key_list_sort(&dump->held);
 	struct entry_key key;
 	u32 record;
-	int err = 0;
 
-	for (size_t at = 0, next = 0;
-	     !err && key_list_next(&dump->held, &next, &key, &record);
-	     at = next)
-		err = vec_push(&places, at);
-	if (!err && places.len)
-		qsort_r(places.at, places.len, sizeof(*places.at), compare_held,
-			&dump->held);
-	vec_for_each(at, &places)
-		if (!err && key_list_next(&dump->held, at, &key, &record))
-			err = emit(dump, &key, record);
+	for (size_t at = 0;
+	     !err && key_list_next(&dump->held, &at, &key, &record);)
+		err = emit(dump, &key, record);
 	return err;
 }
 

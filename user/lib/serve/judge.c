@@ -109,7 +109,8 @@ static int judge_client(struct judge *judge, struct field client,
 	/* Postfix also asks about host names, and about the networks of an address. */
 	if (!entry_from_text(text, &address) || !range_is_host(&address))
 		return 0;
-	err = claims_on_address(&judge->addresses, &address, &judge->claims);
+	err = claims_on_address(&judge->addresses, NULL, &address,
+				&judge->claims);
 	if (!err)
 		*list = blocking_list(&judge->addresses, &judge->claims);
 	return err;

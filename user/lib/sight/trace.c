@@ -48,7 +48,7 @@ static int find_entry(struct bloomctl_trace *trace, u32 rule,
 			*source;
 	const int err =
 		rule_list(view, rule) ?
-			claims_on_address(view, &judged, &trace->claims) :
+			claims_on_address(view, NULL, &judged, &trace->claims) :
 			0;
 
 	vec_for_each(claim, &trace->claims.ranges)

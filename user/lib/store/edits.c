@@ -24,11 +24,6 @@ struct stored_value {
 	char comment[COMMENT_MAX]; /* as long as it is, with no NUL */
 } __attribute__((packed));
 
-struct key_header {
-	u32 size;
-	u32 number;
-};
-
 static MDB_val first_key(struct stored_key *stored, struct edits edits,
 			 const struct entry_key *key)
 {
@@ -40,18 +35,18 @@ static MDB_val first_key(struct stored_key *stored, struct edits edits,
 	return val_of(&stored->edit, sizeof(stored->edit) + key->size);
 }
 
-/* After first_key(). */
 static MDB_val second_key(struct stored_key *stored, struct edits edits,
 			  const struct entry_key *key, u32 deadline)
 {
+	first_key(stored, edits, key);
 	stored->kind = key_in(edits.space, KEY_TIMED);
 	stored->deadline = htobe32(deadline);
 	return val_of(stored, offsetof(struct stored_key, entry) + key->size);
 }
 
-static bool is_timed(struct terms terms)
+static bool is_timed(u32 deadline)
 {
-	return terms.deadline && terms.deadline != FOREVER;
+	return deadline && deadline != FOREVER;
 }
 
 static int fail_malformed(const struct txn *txn)
@@ -87,35 +82,57 @@ int edits_get(struct edits edits, const struct entry_key *key,
 		       found;
 }
 
-int edits_insert(struct edits edits, const struct entry_key *key,
-		 struct terms terms, const char *comment)
+static int put_first(struct edits edits, const struct entry_key *key,
+		     struct terms terms, const char *comment)
 {
 	const size_t length = strnlen(comment, COMMENT_MAX);
 	struct stored_value value;
 	struct stored_key stored;
-	int err;
 
 	value.terms = terms;
 	memcpy(value.comment, comment, length);
-	err = txn_put(edits.txn, first_key(&stored, edits, key),
-		      val_of(&value, sizeof(terms) + length));
-	if (!err && is_timed(terms))
-		err = txn_put(edits.txn,
-			      second_key(&stored, edits, key, terms.deadline),
-			      val_of("", 0));
-	return err;
+	return txn_put(edits.txn, first_key(&stored, edits, key),
+		       val_of(&value, sizeof(terms) + length));
+}
+
+static int put_second(struct edits edits, const struct entry_key *key,
+		      u32 deadline)
+{
+	struct stored_key stored;
+
+	if (!is_timed(deadline))
+		return 0;
+	return txn_put(edits.txn, second_key(&stored, edits, key, deadline),
+		       val_of("", 0));
+}
+
+static int delete_second(struct edits edits, const struct entry_key *key,
+			 u32 deadline)
+{
+	struct stored_key stored;
+	int found;
+
+	if (!is_timed(deadline))
+		return 0;
+	found = txn_delete(edits.txn,
+			   second_key(&stored, edits, key, deadline));
+	return MIN(found, 0);
+}
+
+int edits_insert(struct edits edits, const struct entry_key *key,
+		 struct terms terms, const char *comment)
+{
+	return put_first(edits, key, terms, comment) ?:
+		       put_second(edits, key, terms.deadline);
 }
 
 int edits_delete(struct edits edits, const struct entry_key *key,
 		 struct terms terms)
 {
 	struct stored_key stored;
-	int found = txn_delete(edits.txn, first_key(&stored, edits, key));
+	const int found = txn_delete(edits.txn, first_key(&stored, edits, key));
 
-	if (found >= 0 && is_timed(terms))
-		found = txn_delete(edits.txn, second_key(&stored, edits, key,
-							 terms.deadline));
-	return MIN(found, 0);
+	return found < 0 ? found : delete_second(edits, key, terms.deadline);
 }
 
 struct scan {
@@ -147,30 +164,6 @@ int edits_scan(struct edits edits, const struct entry_key *start, size_t shared,
 			sizeof(stored.edit) + shared, visit_edit, &scan);
 }
 
-int key_list_push(struct key_list *keys, const void *bytes, u32 size,
-		  u32 number)
-{
-	const struct key_header header = { size, number };
-	const int err = vec_append(keys, &header, sizeof(header));
-
-	return err ?: vec_append(keys, bytes, size);
-}
-
-bool key_list_next(const struct key_list *keys, size_t *at,
-		   struct entry_key *key, u32 *number)
-{
-	struct key_header header;
-
-	if (*at == keys->len)
-		return false;
-	memcpy(&header, keys->at + *at, sizeof(header));
-	memcpy(key->bytes, keys->at + *at + sizeof(header), header.size);
-	key->size = header.size;
-	*number = header.number;
-	*at += sizeof(header) + header.size;
-	return true;
-}
-
 static int collect(void *out, const u8 *key, size_t size, struct terms terms)
 {
 	return key_list_push(out, key, size, terms.deadline);
@@ -181,17 +174,43 @@ int edits_list(struct edits edits, struct key_list *out)
 	return edits_scan(edits, &(struct entry_key){}, 0, collect, out);
 }
 
+/* In the order of the database, a change finds its pages still in the cache. */
+static int change_seconds(struct edits edits, struct key_list *keys,
+			  typeof(put_second) *change)
+{
+	int err = key_list_sort_by_number(keys);
+	struct entry_key key;
+	u32 deadline;
+
+	for (size_t at = 0; !err && key_list_next(keys, &at, &key, &deadline);)
+		err = change(edits, &key, deadline);
+	return err;
+}
+
 int edits_clear(struct edits edits)
 {
 	struct key_list all __vec = {};
+	struct stored_key stored;
 	int err = edits_list(edits, &all);
+
+	if (!err)
+		err = txn_delete_prefix(edits.txn,
+					first_key(&stored, edits,
+						  &(struct entry_key){}));
+	return err ?: change_seconds(edits, &all, delete_second);
+}
+
+int edits_replace(struct edits edits, struct key_list *keys, u64 *count)
+{
+	int err = edits_clear(edits) ?: key_list_sort(keys);
 	struct terms terms = {};
 	struct entry_key key;
 
+	*count = 0;
 	for (size_t at = 0;
-	     !err && key_list_next(&all, &at, &key, &terms.deadline);)
-		err = edits_delete(edits, &key, terms);
-	return err;
+	     !err && key_list_next(keys, &at, &key, &terms.deadline); ++*count)
+		err = put_first(edits, &key, terms, "");
+	return err ?: change_seconds(edits, keys, put_second);
 }
 
 struct due_scan {

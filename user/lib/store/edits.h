@@ -3,12 +3,11 @@
 #ifndef BLOOMCTL_STORE_EDITS_H
 #define BLOOMCTL_STORE_EDITS_H
 
-#include "base/vec.h"
 #include "bpf/rule.h"
+#include "store/key_list.h"
 #include "store/store.h"
 
 #define COMMENT_MAX 255
-#define ENTRY_KEY_MAX 480
 
 enum edit_kind {
 	EDIT_ADDED, /* the entry holds until the deadline */
@@ -19,12 +18,6 @@ enum edit_kind {
 enum {
 	EDIT_FORCED = 1 << 0, /* even protection does not spare it */
 	EDIT_IN_FILE = 1 << 1, /* an added entry is a loaded one too */
-};
-
-/* An entry of any kind of list, as bytes that only that kind can read. */
-struct entry_key {
-	u32 size;
-	u8 bytes[ENTRY_KEY_MAX];
 };
 
 struct terms {
@@ -54,21 +47,17 @@ int edits_insert(struct edits edits, const struct entry_key *key,
 int edits_delete(struct edits edits, const struct entry_key *key,
 		 struct terms terms);
 int edits_clear(struct edits edits);
+/*
+ * Makes @keys all the edits there are, each with the latest of its numbers for a
+ * deadline, and sets @count. It reorders @keys.
+ */
+int edits_replace(struct edits edits, struct key_list *keys, u64 *count);
 
 /* Visits the edits from @start on, while they share @shared bytes with it and @fn returns 0. */
 typedef int (*edit_fn)(void *context, const u8 *key, size_t size,
 		       struct terms terms);
 int edits_scan(struct edits edits, const struct entry_key *start, size_t shared,
 	       edit_fn fn, void *context);
-
-/* Many keys, each with a number, packed. */
-struct key_list VEC_OF(u8);
-
-int key_list_push(struct key_list *keys, const void *bytes, u32 size,
-		  u32 number);
-/* Start with @at 0. Returns false at the end. */
-bool key_list_next(const struct key_list *keys, size_t *at,
-		   struct entry_key *key, u32 *number);
 
 /* Appends the keys of all edits, each with its deadline. */
 int edits_list(struct edits edits, struct key_list *out);
