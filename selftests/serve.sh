@@ -66,6 +66,20 @@ test_clients_are_judged_by_lists_that_cover_port_25() {
 	done | awk 'NF { print $NF }' | words)" 'action=DUNNO smtp all action=DUNNO action=DUNNO smtp action=DUNNO'
 }
 
+# Many requests within a second are answered from an index of the lists.
+test_a_busy_server_sees_a_new_ban() {
+	local host
+
+	start
+	bloomctl ip add bans 203.0.113.{1..9}
+	for host in {0..999}; do
+		request sender= client_address="$((host % 2 ? 203 : 198)).0.113.$((host % 20))"
+	done >requests
+	same "$(talk policy <requests | grep -c REJECT)" 250
+	bloomctl ip add bans 198.0.113.0/29
+	same "$(talk policy <requests | grep -c REJECT)" 450
+}
+
 test_socketmap_answers() {
 	start
 	same "$(printf '20:sender u@example.net,9:sender <>,' | talk map)" \

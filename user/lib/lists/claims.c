@@ -162,11 +162,14 @@ static int compare_precedence(const void *left, const void *right)
 	return record_compare(a, b, sizeof(*a));
 }
 
-int claims_on_address(const struct view *view, const bool *among,
+int claims_on_address(const struct view *view, struct shortlist *shortlist,
 		      const struct range *address, struct claims *out)
 {
-	int err = gather(view, among, address, out);
+	const bool *among = NULL;
+	int err = shortlist ? shortlist_find(shortlist, view, address, &among) :
+			      0;
 
+	err = err ?: gather(view, among, address, out);
 	vec_for_each(host, &out->hosts)
 		if (!err)
 			err = vec_push(&out->ranges,

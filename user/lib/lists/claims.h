@@ -7,7 +7,7 @@
 #define BLOOMCTL_LISTS_CLAIMS_H
 
 #include "bpf/table.h"
-#include "store/view.h"
+#include "lists/shortlist.h"
 
 enum level {
 	LEVEL_ALLOWED,
@@ -71,10 +71,10 @@ void claims_free(struct claims *claims);
 int claims_gather(const struct view *view, const struct range *window,
 		  struct claims *out);
 /*
- * The same on one address, all in @out->ranges, in order of precedence. Unless
- * @among is NULL, it has a flag for each list that is worth searching.
+ * The same on one address, all in @out->ranges, in order of precedence. A long
+ * run of calls on one view is faster with a @shortlist, which may be NULL.
  */
-int claims_on_address(const struct view *view, const bool *among,
+int claims_on_address(const struct view *view, struct shortlist *shortlist,
 		      const struct range *address, struct claims *out);
 
 /* The first of those that drops some packets, unless one before it passes all. */

@@ -6,7 +6,6 @@
 #include "input/entry.h"
 #include "lists/claims.h"
 #include "lists/content.h"
-#include "lists/shortlist.h"
 #include "lists/standing.h"
 
 /* What a match points to. */
@@ -38,8 +37,7 @@ static int describe_entry(const struct view *view, const struct list *list,
 	int err;
 
 	*out = (struct bloomctl_entry){ .text = range_format(range, text) };
-	if (!list || !(list->record.edits[EDIT_ADDED] |
-		       list->record.edits[EDIT_WITHDRAWN]))
+	if (!list || !list_has_edits(list))
 		return 0;
 	key_of_range(range, &key);
 	err = standing_read(view, list, &key, false, standing);
@@ -102,7 +100,6 @@ static int check_line(void *context, const struct line *line)
 	char query[RANGE_TEXT_MAX];
 	struct range address;
 	const enum entry_status status = entry_parse(line, &address);
-	const bool *among;
 	bool blocked;
 	int err;
 
@@ -116,10 +113,8 @@ static int check_line(void *context, const struct line *line)
 			EINVAL,
 			"%s is more than one address; check them one at a time",
 			query);
-	err = shortlist_find(&check->shortlist, &check->view, &address, &among);
-	err = err   ?:
-		      claims_on_address(&check->view, among, &address,
-					&check->claims);
+	err = claims_on_address(&check->view, &check->shortlist, &address,
+				&check->claims);
 	blocked = claims_blocker(&check->view, &check->claims);
 	err = err ?: list_matches(check, blocked);
 	if (err)

@@ -4,8 +4,9 @@
 #include "lists/content.h"
 #include "lists/shortlist.h"
 
-/* Fewer are as quick to search one by one. */
-#define LISTS_MIN 8
+/* In searches of a list's file, which cost about as much as indexing an entry. */
+#define DATABASE_COST 8
+#define INDEX_COST 8
 #define QUERIES_MIN 256
 
 static u32 prefix_hash(const struct range *range, u32 bytes)
@@ -53,6 +54,7 @@ static int build(struct shortlist *shortlist, const struct view *view)
 {
 	int err = 0;
 
+	shortlist->mentions.len = 0;
 	for (u32 list = 0; list < view->lists.len; list++)
 		for (u32 family = 0; family < NR_FAMILIES; family++)
 			err = err ?: mention_all(shortlist, view, list, family);
@@ -61,16 +63,19 @@ static int build(struct shortlist *shortlist, const struct view *view)
 	return err;
 }
 
-/* Indexing an entry costs about as much as searching a list. */
 static bool has_paid(const struct view *view, u64 queries)
 {
-	u64 entries = 0;
+	u64 entries = 0, cost = 0;
 
-	if (view->lists.len < LISTS_MIN || queries % QUERIES_MIN)
+	if (queries % QUERIES_MIN)
 		return false;
-	vec_for_each(list, &view->lists)
-		entries += list->record.entries;
-	return queries * view->lists.len >= entries;
+	vec_for_each(list, &view->lists) {
+		const u64 weight = list_has_edits(list) ? DATABASE_COST : 1;
+
+		entries += weight * list->record.entries;
+		cost += weight;
+	}
+	return cost >= INDEX_COST && queries * cost >= entries;
 }
 
 int shortlist_find(struct shortlist *shortlist, const struct view *view,
@@ -103,4 +108,5 @@ int shortlist_find(struct shortlist *shortlist, const struct view *view,
 void shortlist_free(struct shortlist *shortlist)
 {
 	vec_free(&shortlist->mentions);
+	*shortlist = (struct shortlist){};
 }

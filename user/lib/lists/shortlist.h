@@ -29,6 +29,7 @@ struct shortlist {
  */
 int shortlist_find(struct shortlist *shortlist, const struct view *view,
 		   const struct range *address, const bool **lists);
+/* It can then serve another view. */
 void shortlist_free(struct shortlist *shortlist);
 
 #endif

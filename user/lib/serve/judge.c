@@ -19,10 +19,16 @@
 					   __ATOMIC_RELAXED);                 \
 	} while (0)
 
+static void close_addresses(struct judge *judge)
+{
+	shortlist_free(&judge->shortlist);
+	view_close(&judge->addresses);
+}
+
 void judge_rest(struct judge *judge)
 {
 	senders_rest(&judge->senders);
-	view_close(&judge->addresses);
+	close_addresses(judge);
 	judge->awake = false;
 }
 
@@ -57,7 +63,7 @@ static int wake(struct judge *judge)
 		judge->addresses.now = judge->senders.view.now = seconds_now();
 		return 0;
 	}
-	view_close(&judge->addresses);
+	close_addresses(judge);
 	view_close(&judge->senders.view);
 	if (!judge->awake)
 		store_release(store);
@@ -109,18 +115,18 @@ static int judge_client(struct judge *judge, struct field client,
 	/* Postfix also asks about host names, and about the networks of an address. */
 	if (!entry_from_text(text, &address) || !range_is_host(&address))
 		return 0;
-	err = claims_on_address(&judge->addresses, NULL, &address,
+	err = claims_on_address(&judge->addresses, &judge->shortlist, &address,
 				&judge->claims);
 	if (!err)
 		*list = blocking_list(&judge->addresses, &judge->claims);
 	return err;
 }
 
-static int judge_sender(struct judge *judge, struct field sender,
-			const struct list **list)
+/* Returns the length of @normal, and starts the filters on their way from memory. */
+static int expect_sender(struct judge *judge, struct field sender,
+			 char normal[SENDER_MAX + 1])
 {
 	struct senders *senders = &judge->senders;
-	char normal[SENDER_MAX + 1];
 	int result =
 		judge->senders_open ?
 			0 :
@@ -128,9 +134,17 @@ static int judge_sender(struct judge *judge, struct field sender,
 
 	judge->senders_open = !result;
 	result = result ?: sender_normalise(sender.at, sender.length, normal);
-	if (result <= 0)
-		return result;
-	result = senders_look_up(senders, normal, result);
+	if (result > 0)
+		senders_expect(senders, normal, result);
+	return result;
+}
+
+static int judge_sender(struct judge *judge, const char *normal, size_t length,
+			const struct list **list)
+{
+	struct senders *senders = &judge->senders;
+	const int result = senders_look_up(senders, normal, length);
+
 	count(judge, filter_hits, senders->filter_hits);
 	count(judge, confirmed_hits, senders->confirmed_hits);
 	if (result > 0)
@@ -162,15 +176,18 @@ static int find_list(struct judge *judge, struct field sender,
 {
 	int of_client = 0, of_sender = 0;
 	const int err = wake(judge);
+	char normal[SENDER_MAX + 1];
 
 	if (err)
 		return err;
+	if (sender.length)
+		of_sender = expect_sender(judge, sender, normal);
 	/* One kind of list that fails does not stop the other. */
 	if (client.length)
 		of_client = judge_client(judge, client, list);
 	*space = *list ? SPACE_IP : SPACE_SENDER;
-	if (!*list && sender.length)
-		of_sender = judge_sender(judge, sender, list);
+	if (!*list && of_sender > 0)
+		of_sender = judge_sender(judge, normal, of_sender, list);
 	return *list ? 0 : of_sender ?: of_client;
 }
 

@@ -25,6 +25,7 @@ struct judge {
 	bool senders_open;
 	struct senders senders;
 	struct view addresses;
+	struct shortlist shortlist;
 	struct claims claims;
 	struct mail_counts *counts; /* may be NULL */
 };

@@ -36,6 +36,12 @@ struct list {
 	struct bulk bulk; /* mapped on first use */
 };
 
+static inline bool list_has_edits(const struct list *list)
+{
+	return list->record.edits[EDIT_ADDED] ||
+	       list->record.edits[EDIT_WITHDRAWN];
+}
+
 enum { DEVICE_APPROXIMATE = 1 << 0, DEVICE_MONITOR = 1 << 1 };
 
 struct device_record {
