@@ -19,7 +19,6 @@
 #define __always_unused __attribute__((unused))
 
 #define min_t(type, a, b) MIN((type)(a), (type)(b))
-#define max_t(type, a, b) MAX((type)(a), (type)(b))
 #define round_up(n, step) (((n) + (step) - 1) / (step) * (step))
 #define div_u64(n, d) ((u64)(n) / (u32)(d))
 #define div64_u64(n, d) ((u64)(n) / (u64)(d))
