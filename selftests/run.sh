@@ -6,7 +6,8 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 native=(crashes.sh damage.sh endurance.sh growth.sh limits.sh scale.sh
-	frames verdicts ports traffic sight attach.sh filters filter.sh
+	frames verdicts ports traffic sight attach.sh
+	filters filters_exact filters_inexact filter.sh
 	hashes rates example.sh guava.sh tables lists.sh input.sh forms.sh reader
 	feeds.sh worker protect.sh links.sh replies.sh timed.sh replay.sh
 	boot.sh backup.sh syslog.sh doctor.sh fail2ban.sh crowdsec.sh
@@ -14,7 +15,7 @@ native=(crashes.sh damage.sh endurance.sh growth.sh limits.sh scale.sh
 	scan_ipv6 scan.sh scan_logs.sh scan_hosts.sh install.sh manual.sh readme.sh)
 sanitized=(fuzz.sh input.sh forms.sh senders.sh serve.sh scan.sh scan_logs.sh filter.sh
 	backup.sh boot.sh links.sh)
-module=(ioctl ioctl32 mapping kfunc module.sh filters stress)
+module=(ioctl ioctl32 mapping kfunc module.sh filters filters_exact filters_inexact stress)
 packets=(source_filter.sh devices.sh frames verdicts ports traffic sight)
 # These test the tool more than the kernel, so CI has one guest run them.
 tool=(filter.sh persist.sh sender_module.sh doctor_module.sh clock.sh attach.sh)
