@@ -17,6 +17,10 @@
 #define BLOOM_BLOCK_SIZE (BLOOM_BLOCK_WORDS * sizeof(u64))
 /* Keys whose blocks are on their way from memory. A power of two. */
 #define BLOOM_AHEAD 64U
+/* Keys that are hashed together, so that their multiplications overlap. */
+#define BLOOM_GROUP 4U
+/* The hardware falls behind on the keys while it has so many blocks to fetch. */
+#define BLOOM_KEY_BYTES_AHEAD 1024
 
 struct bloom_block_ops {
 	bool (*test)(const u64 *block, u64 probes);
@@ -143,22 +147,28 @@ static __always_inline void bloom_prefetch_all(const struct bloom_header *image,
 	}
 }
 
-static __always_inline void bloom_fetch(struct bloom_stream *stream,
-					struct bloom_ring *ring, size_t slot,
-					bool plain)
+static __always_inline u64 bloom_next_hash(struct bloom_stream *stream,
+					   bool plain)
 {
 	struct bloom_keys *keys = &stream->keys;
 	const u8 *key = keys->bytes + keys->start;
 	const u32 size = keys->ends ? *keys->ends - keys->start : keys->size;
-	u64 hash;
 
+	prefetch(key + BLOOM_KEY_BYTES_AHEAD);
 	bloom_keys_skip(keys, 1);
+	return plain ? bloom_hash_fast(stream->image->secret, key, size) :
+		       bloom_hash(stream->image, key, size);
+}
+
+static __always_inline void bloom_fetch(const struct bloom_stream *stream,
+					struct bloom_ring *ring, size_t slot,
+					u64 hash, bool plain)
+{
 	if (!plain) {
-		ring->values[slot] = bloom_hash(stream->image, key, size);
-		bloom_prefetch_all(stream->image, ring->values[slot]);
+		ring->values[slot] = hash;
+		bloom_prefetch_all(stream->image, hash);
 		return;
 	}
-	hash = bloom_hash_fast(stream->image->secret, key, size);
 	ring->blocks[slot] =
 		stream->words +
 		bloom_mul_high(hash, stream->blocks) * BLOOM_BLOCK_WORDS;
@@ -185,6 +195,27 @@ static __always_inline u8 bloom_answer(const struct bloom_block_ops ops,
 	return bloom_stage_test(ops, image, last, value);
 }
 
+/* Answers each key in the ring, and puts the next in its place. */
+static __always_inline void bloom_lap(const struct bloom_block_ops ops,
+				      struct bloom_stream *stream,
+				      struct bloom_ring *ring, u8 *results,
+				      bool add, bool plain)
+{
+	for (size_t slot = 0; slot < BLOOM_AHEAD; slot += BLOOM_GROUP) {
+		u64 hashes[BLOOM_GROUP];
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < BLOOM_GROUP; i++)
+			hashes[i] = bloom_next_hash(stream, plain);
+#pragma GCC unroll 4
+		for (size_t i = 0; i < BLOOM_GROUP; i++) {
+			results[slot + i] = bloom_answer(
+				ops, stream->image, ring, slot + i, add, plain);
+			bloom_fetch(stream, ring, slot + i, hashes[i], plain);
+		}
+	}
+}
+
 /* Handles all of @keys, hashing each BLOOM_AHEAD keys before its turn. */
 static __always_inline void bloom_run(const struct bloom_block_ops ops,
 				      const struct bloom_header *image,
@@ -201,17 +232,20 @@ static __always_inline void bloom_run(const struct bloom_block_ops ops,
 	struct bloom_ring ring;
 	size_t i;
 
+	/* Or it is added up anew for each key. */
+	OPTIMIZER_HIDE_VAR(stream.words);
 	for (i = 0; i < ahead; i++)
-		bloom_fetch(&stream, &ring, i, plain);
-#pragma GCC unroll 2
-	for (i = 0; i < count - ahead; i++) {
+		bloom_fetch(&stream, &ring, i, bloom_next_hash(&stream, plain),
+			    plain);
+	for (i = 0; i + BLOOM_AHEAD <= count - ahead; i += BLOOM_AHEAD)
+		bloom_lap(ops, &stream, &ring, results + i, add, plain);
+	for (; i < count; i++) {
 		results[i] = bloom_answer(ops, image, &ring, i % BLOOM_AHEAD,
 					  add, plain);
-		bloom_fetch(&stream, &ring, i % BLOOM_AHEAD, plain);
+		if (i < count - ahead)
+			bloom_fetch(&stream, &ring, i % BLOOM_AHEAD,
+				    bloom_next_hash(&stream, plain), plain);
 	}
-	for (; i < count; i++)
-		results[i] = bloom_answer(ops, image, &ring, i % BLOOM_AHEAD,
-					  add, plain);
 }
 
 /* Checks, or with room for them all adds, @keys. */

@@ -30,8 +30,8 @@
 /* Returns the low half of a product, in one instruction where there is one. */
 static __always_inline u64 bloom_mul(u64 a, u64 b, u64 *high)
 {
-#ifdef __x86_64__
-	/* GCC passes a 128-bit product through the stack. */
+#if defined(__x86_64__) && !defined(__clang__)
+	/* GCC passes a 128-bit product through the stack, and clang an "rm". */
 	asm("mulq %[b]" : "+a"(a), "=d"(*high) : [b] "rm"(b) : "cc");
 	return a;
 #else

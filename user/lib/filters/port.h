@@ -16,6 +16,7 @@
 #define smp_store_release(pointer, value) \
 	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
+#define OPTIMIZER_HIDE_VAR(var) __asm__("" : "+r"(var))
 #define __always_unused __attribute__((unused))
 
 #define min_t(type, a, b) MIN((type)(a), (type)(b))
