@@ -247,7 +247,8 @@ int main(void)
 	write_inputs();
 	compare_tables();
 	compare_servers();
-	measure_resident(count ?: ENTRIES);
+	/* Another list, or the pages that the hits above mapped would count. */
+	measure_resident(count ?: 2ULL * ENTRIES);
 	shell("cd ../.. && rm -rf " WORK);
 	return 0;
 }
