@@ -33,6 +33,7 @@ $(FUZZ_PROGRAMS): %: %.o $(SAN)/selftests/fuzz/fuzz.o $(SANITIZED_LIBRARY)
 $(SAN)/selftests/%.o: SANITIZED_FLAGS := $(TEST_FLAGS)
 $(SANITIZED_TESTS:=.o): $(TOOLS)/done $(SKELETONS)
 $(SANITIZED_TESTS): %: %.o $(TEST_LIB:build/%=$(SAN)/%)
+$(SAN)/selftests/stress: $(SAN)/selftests/kernel/steps.o
 $(SAN)/bloomctl: $(CLI_SOURCES:%.c=$(SAN)/%.o)
 $(SAN)/bloomctl $(SANITIZED_TESTS): $(SANITIZED_LIBRARY)
 	$(call say,LD)
