@@ -50,14 +50,16 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all programs compiler module clean
+.PHONY: all programs module clean
 
 all: programs module
 programs: build/bloomctl build/bloomctl-crowdsec build/$(SONAME)
 
-compiler:
+# Only once: "sudo make install" has neither the CC nor the PATH of the build.
+build/compiler:
 	printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
 		{ echo "$(CC) is not GCC 16 or newer. Without that, set CC=$(CLANG) in the environment." >&2; exit 1; }
+	mkdir -p $(@D) && touch $@
 
 build/%.bpf.o: %.bpf.c Makefile
 	$(call say,BPF)
@@ -72,7 +74,7 @@ build/%.skel.h: build/%.bpf.o
 BPF_SKELETONS := build/bpf/filter.skel.h build/bpf/plain.skel.h
 build/user/lib/datapath/loader.o: $(BPF_SKELETONS)
 
-build/%.o: %.c Makefile | compiler
+build/%.o: %.c Makefile | build/compiler
 	$(call say,CC)
 	mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(ZERO_PADDING) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
