@@ -37,9 +37,17 @@ static int verify(MDB_val key, MDB_val *value)
 		       0;
 }
 
+/* On a page that claims to hold only keys, LMDB succeeds and sets no value. */
+static MDB_val *emptied(MDB_val *value)
+{
+	*value = (MDB_val){ 0, "" };
+	return value;
+}
+
 static int get(const struct txn *txn, MDB_val key, MDB_val *value)
 {
-	return mdb_get(txn->mdb, txn->dbi, &key, value) ?: verify(key, value);
+	return mdb_get(txn->mdb, txn->dbi, &key, emptied(value)) ?:
+		       verify(key, value);
 }
 
 int record_get(const struct txn *txn, MDB_val key, MDB_val *value)
@@ -75,7 +83,8 @@ int record_delete(const struct txn *txn, MDB_val key)
 static int move_and_verify(MDB_cursor *cursor, MDB_cursor_op move, MDB_val *key,
 			   MDB_val *value)
 {
-	return mdb_cursor_get(cursor, key, value, move) ?: verify(*key, value);
+	return mdb_cursor_get(cursor, key, emptied(value), move) ?:
+		       verify(*key, value);
 }
 
 int record_move(MDB_cursor *cursor, MDB_cursor_op move, MDB_val *key,
@@ -94,6 +103,8 @@ static int check_pages(MDB_val value, size_t last_page)
 	const u8 *numbers = value.mv_data;
 	size_t count, page;
 
+	if (value.mv_size < sizeof(count))
+		return GUARD_FAULTED;
 	memcpy(&count, numbers, sizeof(count));
 	if (count >= value.mv_size / sizeof(page))
 		return GUARD_FAULTED;
@@ -114,7 +125,8 @@ static int check_free(MDB_env *env, MDB_txn **txn, MDB_cursor **cursor)
 	status = status ?: mdb_env_info(env, &info);
 	status = status ?: mdb_cursor_open(*txn, FREE_DBI, cursor);
 	for (int i = 0; i < FREE_RECORDS_CHECKED && !status; i++) {
-		status = mdb_cursor_get(*cursor, &key, &value, MDB_NEXT);
+		status = mdb_cursor_get(*cursor, &key, emptied(&value),
+					MDB_NEXT);
 		status = status ?: check_pages(value, info.me_last_pgno);
 	}
 	return status == MDB_NOTFOUND ? 0 : status;
