@@ -66,6 +66,15 @@ test_a_store_whose_pages_are_overwritten() {
 	all_refuse 'is damaged' "${changes[restore_file]}"
 }
 
+# That flag is for tables of another kind, of whose pages LMDB gives no value.
+test_pages_that_claim_to_hold_only_keys() {
+	make_state
+	for ((page = 8192; page < $(stat -c %s $database); page += 4096)); do
+		printf '\x22' | overwrite $((page + 10))
+	done
+	all_refuse 'is damaged' "${changes[restore_file]}"
+}
+
 # Old pages hold copies, so all places change.
 replace_bytes() {
 	perl -0777 -pe "s/$1/$2/g or die" $database >changed

@@ -14,7 +14,7 @@ native=(crashes.sh damage.sh endurance.sh growth.sh limits.sh scale.sh
 	senders.sh serve.sh postfix.sh views.sh shield.sh
 	scan_ipv6 scan.sh scan_logs.sh scan_hosts.sh install.sh manual.sh readme.sh)
 sanitized=(fuzz.sh input.sh forms.sh senders.sh serve.sh scan.sh scan_logs.sh filter.sh
-	backup.sh boot.sh links.sh)
+	backup.sh boot.sh links.sh damage.sh)
 module=(ioctl ioctl32 mapping kfunc module.sh filters filters_exact filters_inexact stress)
 packets=(source_filter.sh devices.sh frames verdicts ports traffic sight)
 # These test the tool more than the kernel, so CI has one guest run them.
