@@ -6,7 +6,7 @@
 source "$(dirname "$0")/lib/tap.sh"
 
 install_to_prefix() {
-	make -s -C "$root" -o programs -o build/bloomctl.8 install \
+	make -s -C "$root" install CC=false \
 		DESTDIR="$PWD/stage" PREFIX="$PWD/prefix"
 	test ! -e prefix
 	mv "stage$PWD/prefix" prefix

@@ -148,6 +148,10 @@ test_usage() {
 	refused 'cannot write the output' bash -c 'bloomctl ip dump l >/dev/full'
 }
 
+timeless() {
+	sed 's/ ([0-9hms]* left)//g'
+}
+
 # A long run of queries is answered from an index, and a short one is not.
 test_a_long_check_agrees_with_short_ones() {
 	local list
@@ -166,7 +170,7 @@ test_a_long_check_agrees_with_short_ones() {
 	# Twice, so that each comes after the index is built.
 	cat queries queries >twice
 	exits 0 bloomctl ip check - <twice
-	same "$out" "$(xargs -n 200 bloomctl ip check <twice)"
+	same "$(timeless <<<"$out")" "$(xargs -n 200 bloomctl ip check <twice | timeless)"
 	has "$out" list12
 	has "$out" wide
 }
