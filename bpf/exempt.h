@@ -60,13 +60,19 @@ static __always_inline bool is_dhcp4_reply(const struct dhcp4_packet *dhcp,
 	       dhcp->cookie == bpf_htonl(DHCP4_COOKIE);
 }
 
+static __always_inline bool may_be_dhcp4(const struct iphdr *ip,
+					 const void *end)
+{
+	return ip->protocol == IPPROTO_UDP &&
+	       is_dhcp4_reply((const void *)ip + ip->ihl * 4UL, end);
+}
+
 static __always_inline __u32 exempt4(const struct packet *packet,
 				     const struct iphdr *ip)
 {
 	const struct device_options *options;
 
-	if (ip->protocol != IPPROTO_UDP ||
-	    !is_dhcp4_reply((const void *)ip + ip->ihl * 4UL, packet->end) ||
+	if (!may_be_dhcp4(ip, packet->end) ||
 	    ip->frag_off & bpf_htons(IP4_MORE_FRAGMENTS | IP4_FRAGMENT_OFFSET))
 		return NOT_EXEMPT;
 	options = options_for(packet);

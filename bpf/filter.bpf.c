@@ -11,16 +11,15 @@
 #include <linux/pkt_cls.h>
 
 #include "conditions.h"
+#include "count.h"
 #include "exempt.h"
 #include "lookup.h"
-#include "sampling.h"
 #include "shield.h"
+#include "shortcut.h"
 #include "source_filter.h"
 
 /* Enough for a DHCP reply, and for the headers of any honest packet. */
 #define HEADERS_SIZE 512
-
-static_assert(XDP_PASS - RULE_DROP == XDP_DROP, "a verdict takes no branch");
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -124,31 +123,21 @@ static __always_inline __u32 filter(struct packet *packet, bool ask)
 {
 	__u32 index = judge(packet, ask) % RULE_COUNTERS;
 	__u32 drop = index & RULE_DROP;
-	struct counter *counter;
 
 	if (table_has(TABLE_MONITOR) && drop && only_monitors(packet)) {
 		index = counter_monitored(index);
 		drop = 0;
 	}
-	counter = bpf_map_lookup_elem(&bloom_counters, &index);
-	if (counter) {
-		counter->packets += packet_segments(packet);
-		counter->bytes += packet_size(packet);
-	}
-	if (__builtin_expect(taps.any, 0)) {
-		if (packet->at_tc)
-			feed_taps_at_tc(packet->ctx, index);
-		else
-			feed_taps_at_xdp(packet->ctx, index);
-	}
+	count(packet, index);
 	return drop;
 }
 
 static __always_inline int filter_at_xdp(struct xdp_md *ctx, bool ask)
 {
 	struct packet packet = packet_at_xdp(ctx);
+	const int verdict = ask || learns() ? NO_SHORTCUT : shortcut(packet);
 
-	return XDP_PASS - filter(&packet, ask);
+	return verdict ?: xdp_verdict(filter(&packet, ask));
 }
 
 static __always_inline int filter_at_tc(struct __sk_buff *skb, bool ask)

@@ -5,26 +5,38 @@
 
 #include "clock.h"
 
-static __always_inline bool screen_has(__u32 bit)
+static __always_inline const struct screen_page *screen_of(__u32 v6)
 {
-	const __u32 index = bit / SCREEN_PAGE_BITS;
-	const struct screen_page *page;
+	return bpf_map_lookup_elem(&bloom_screen, &v6);
+}
 
-	page = bpf_map_lookup_elem(&bloom_screen, &index);
-	return page &&
-	       page->words[bit / 64 % SCREEN_PAGE_WORDS] >> (bit % 64) & 1;
+static __always_inline bool screen_has(const struct screen_page *page,
+				       __u32 bit)
+{
+	return page && page->words[bit / 64] >> bit % 64 & 1;
+}
+
+static __always_inline __u32 host_rule(__u32 address)
+{
+	const __u32 now = table_has(TABLE_TIMED_HOSTS) ? seconds_now() : 0;
+	const __u32 zero = 0;
+	const __u64 *words = bpf_map_lookup_elem(&bloom_hosts, &zero);
+
+	return words ? hosts_lookup(words, &plan()->shape, address, now) :
+		       RULE_NONE;
 }
 
 /* These two return false if the screen clears the address. */
 static __always_inline bool match4(__be32 bytes, struct table_match *match)
 {
 	const __u32 address = bpf_ntohl(bytes);
+	const struct screen_page *screen = screen_of(false);
 
-	if (!screen_has(screen_bit4(address)))
+	if (!screen_has(screen, screen_bit4(address)))
 		return false;
-	*match =
-		table_lookup4(&bloom_table, &plan()->shape, address,
-			      table_has(TABLE_TIMED_HOSTS) ? seconds_now() : 0);
+	match->host = host_rule(address);
+	if (screen->in_trie[screen_trie_byte(address)])
+		match->range = table_lookup4(&bloom_table, address);
 	return true;
 }
 
@@ -63,7 +75,7 @@ static __always_inline bool match6(const __be32 *words,
 		*match = (struct table_match){ both >> 32, both };
 		return true;
 	}
-	if (!screen_has(screen_bit6(high >> 32)))
+	if (!screen_has(screen_of(true), screen_bit6(high >> 32)))
 		return false;
 	match->range = lookup6(high, low);
 	return true;

@@ -3,6 +3,9 @@
  * The maps of the programs. The kernel inlines look-ups in plain arrays but
  * not in an inner map of variable size, and one call costs more than the whole
  * search. So a table of a new size comes with a new copy of the program.
+ *
+ * What every packet needs is in big values under a constant key, so that finding
+ * them does not wait for the packet.
  */
 #ifndef BLOOMCTL_BPF_MAPS_H
 #define BLOOMCTL_BPF_MAPS_H
@@ -11,6 +14,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "device.h"
+#include "hosts.h"
 #include "plan.h"
 #include "screen.h"
 #include "sources.h"
@@ -43,12 +47,20 @@ static __always_inline bool learns(void)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, SCREEN_PAGES);
+	__uint(max_entries, 2);
 	__type(key, __u32);
 	__type(value, struct screen_page);
 } bloom_screen SEC(".maps");
 
-/* The loader creates the real one. */
+/* These two are an empty table, which the loader replaces. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64[1 + BUCKET_REACH]);
+} bloom_hosts SEC(".maps");
+
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
@@ -60,15 +72,14 @@ struct {
 /* These two are handed from each copy of the program to the next. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, NR_COUNTERS);
+	__uint(max_entries, COUNTER_PAGES);
 	__type(key, __u32);
-	__type(value, struct counter);
+	__type(value, struct counter_page);
 } bloom_counters SEC(".maps");
 
-/* The passed sources, and the dropped. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 2);
+	__uint(max_entries, 1);
 	__type(key, __u32);
 	__type(value, struct seen);
 } bloom_seen SEC(".maps");
@@ -80,18 +91,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct device_options);
 } bloom_devices SEC(".maps");
-
-struct reading {
-	__u32 tick;
-	__u32 seconds;
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct reading);
-} bloom_clock SEC(".maps");
 
 struct flow {
 	__be32 local[4];

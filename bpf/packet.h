@@ -43,6 +43,13 @@ static __always_inline struct packet packet_at_tc(struct __sk_buff *skb)
 				0 };
 }
 
+static_assert(XDP_PASS - RULE_DROP == XDP_DROP, "a verdict takes no branch");
+
+static __always_inline int xdp_verdict(__u32 rule)
+{
+	return XDP_PASS - (int)(rule & RULE_DROP);
+}
+
 /* Brings the first @size bytes, or all if there are fewer, within reach. */
 static __always_inline void pull_at_tc(struct packet *packet, __u32 size)
 {
@@ -146,6 +153,14 @@ static __always_inline __be16 skip_wrappers(struct packet *packet,
 		packet->network = blur(packet->network, NETWORK_OFFSET_MASK);
 	}
 	return protocol;
+}
+
+static __always_inline bool is_untagged_ip4(const struct packet *packet)
+{
+	const __be16 *protocol = packet->frame + 2 * ETH_ALEN;
+
+	return fits(protocol + 1, sizeof(struct iphdr), packet->end) &&
+	       *protocol == bpf_htons(ETH_P_IP);
 }
 
 /* Sets @packet->network, and returns the protocol that starts there. */

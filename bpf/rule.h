@@ -67,4 +67,10 @@ struct counter {
 	__u64 bytes;
 };
 
+#define COUNTER_PAGES 2
+
+struct counter_page {
+	struct counter at[RULE_COUNTERS];
+};
+
 #endif

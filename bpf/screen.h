@@ -8,30 +8,32 @@
 
 #include <linux/types.h>
 
-#define SCREEN_V4_BITS (1U << 16)
-#define SCREEN_V6_ORDER 17
-#define SCREEN_V6_BITS (1U << SCREEN_V6_ORDER)
-#define SCREEN_BITS (SCREEN_V4_BITS + SCREEN_V6_BITS)
+#define SCREEN_ORDER 17
+#define SCREEN_BITS (1U << SCREEN_ORDER)
+#define SCREEN_TRIE_ORDER 13
 
-/* User space rewrites a whole map value on every CPU, so values are small. */
-#define SCREEN_PAGE_WORDS 128U
-#define SCREEN_PAGE_BITS (SCREEN_PAGE_WORDS * 64)
-#define SCREEN_PAGES (SCREEN_BITS / SCREEN_PAGE_BITS)
-
+/* One for each family. */
 struct screen_page {
-	__u64 words[SCREEN_PAGE_WORDS];
+	__u64 words[SCREEN_BITS / 64];
+	/* Zero for an IPv4 /13 that the trie has nothing on. Bytes are quicker to test. */
+	__u8 in_trie[1U << SCREEN_TRIE_ORDER];
 };
 
-/* A bit for each /16. */
+/* A bit for each /17. */
 static inline __u32 screen_bit4(__u32 address)
 {
-	return address >> 16;
+	return address >> (32 - SCREEN_ORDER);
+}
+
+static inline __u32 screen_trie_byte(__u32 address)
+{
+	return address >> (32 - SCREEN_TRIE_ORDER);
 }
 
 /* A hashed bit for each /32, since allocations crowd into a few /12s. */
 static inline __u32 screen_bit6(__u32 top)
 {
-	return SCREEN_V4_BITS + (top * 0x9e3779b1U >> (32 - SCREEN_V6_ORDER));
+	return top * 0x9e3779b1U >> (32 - SCREEN_ORDER);
 }
 
 #endif

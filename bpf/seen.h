@@ -33,11 +33,12 @@ static __always_inline __u64 source_hash(const __be32 *words, bool v6)
 
 static __always_inline void note_seen(__u64 hash, __u32 rule)
 {
-	const __u32 dropped = rule & RULE_DROP, levels = hash >> 32;
-	struct seen *seen = bpf_map_lookup_elem(&bloom_seen, &dropped);
+	const __u32 zero = 0, levels = hash >> 32;
+	struct seen *seen = bpf_map_lookup_elem(&bloom_seen, &zero);
 
 	if (seen)
-		seen->buckets[hash >> (64 - SEEN_ORDER)] |= levels & -levels;
+		seen->buckets[rule & RULE_DROP][hash >> (64 - SEEN_ORDER)] |=
+			levels & -levels;
 }
 
 #endif

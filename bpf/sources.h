@@ -17,7 +17,7 @@
 #define SEEN_LEVELS 16
 
 struct seen {
-	__u16 buckets[SEEN_BUCKETS];
+	__u16 buckets[2][SEEN_BUCKETS]; /* the passed sources, and the dropped */
 };
 
 /* A source sets KNOWN_BITS bits of one word. All pages together are 2 MiB. */

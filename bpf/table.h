@@ -3,21 +3,13 @@
  * The exact table, from source address to rule: layout and look-up, shared by
  * the XDP program and the library.
  *
- * It is an array of 32-byte cells. After a header come three layers, and the
- * first that holds an address decides it:
- *
- *  - the crowd: IPv4 hosts that all have one rule, in two bytes each. It exists
- *    only if a list is so big that what counts is how much stays in cache;
- *  - the hosts: any other IPv4 host and its rule, in four bytes; or in eight,
- *    with a deadline, if many have one;
- *  - a trie per family, for prefixes, ranges and whatever found no slot.
+ * Most IPv4 hosts are in the hashes of hosts.h, which come first. The rest is an
+ * array of 32-byte cells: a header, and a trie per family for prefixes, ranges
+ * and whatever found no slot.
  *
  * A rule may hold only until a deadline, or within the scope of its list. Where
  * that of a host does not, the trie decides. The trie has a chain of rules for
  * an address that needs more.
- *
- * The first two are cuckoo hashes. A host's two buckets share a page, and no
- * load or branch depends on them, so a look-up waits for cold memory once.
  *
  * While the table is live, a writer builds nodes in unused cells and publishes
  * each by one aligned store. No cell is reused, so readers need neither
@@ -37,12 +29,6 @@
 
 #define CELL_WORDS 8U
 #define CELL_BITS (CELL_WORDS * 32)
-#define BUCKET_SLOTS 4U
-#define CELL_HOST_BUCKETS 2U
-#define CELL_CROWD_BUCKETS 4U
-/* A host's two buckets are in one group of this many. */
-#define GROUP_BUCKETS 256U
-#define LANE_ONES 0x0001000100010001ULL
 #define STEPS_BITS 16U
 #define STEPS_MAX 8U
 
@@ -55,8 +41,8 @@ struct table_identity {
 };
 
 struct table_hash {
-	__u32 first; /* counted in buckets from cell 0 */
-	__u32 buckets;
+	__u32 first; /* a word */
+	__u32 buckets; /* that can be a host's first; BUCKET_REACH more follow */
 };
 
 /* Cell 1. */
@@ -64,18 +50,17 @@ struct table_shape {
 	__u32 roots[2]; /* IPv4, IPv6 */
 	struct table_hash crowd;
 	struct table_hash hosts;
-	__u32 crowd_rule; /* RULE_NONE if there is no crowd */
-	__u16 rule_bits; /* in a slot of the hosts */
-	__u16 flags;
+	__u32 crowd_rule;
+	__u32 flags;
 };
 
 enum {
-	/* A slot has a deadline, and a cell one bucket. */
-	TABLE_TIMED_HOSTS = 1 << 0,
+	TABLE_TIMED_HOSTS = 1 << 0, /* a slot has a deadline */
 	TABLE_SCOPED = 1 << 1,
 	TABLE_TRIAL = 1 << 2, /* some device has a deadline */
 	TABLE_MONITOR = 1 << 3, /* some device has --monitor */
 	TABLE_REPLIES = 1 << 4, /* some list has --pass-replies */
+	TABLE_CROWD = 1 << 5,
 };
 
 /* Cell 2. */
@@ -120,9 +105,6 @@ struct trie_skip {
 
 union table_cell {
 	__u32 words[CELL_WORDS]; /* the refs of a fan */
-	__u32 hosts[CELL_HOST_BUCKETS][BUCKET_SLOTS];
-	__u64 timed_hosts[BUCKET_SLOTS]; /* the deadline above the slot */
-	__u64 crowd[CELL_CROWD_BUCKETS];
 	struct table_identity identity;
 	struct table_shape shape;
 	struct table_settings settings;
@@ -132,10 +114,7 @@ union table_cell {
 	struct trie_skip skip;
 };
 
-enum { CELL_IDENTITY, CELL_SHAPE, CELL_SETTINGS };
-
-/* The header has the first page to itself. */
-#define HEADER_CELLS (GROUP_BUCKETS / CELL_HOST_BUCKETS)
+enum { CELL_IDENTITY, CELL_SHAPE, CELL_SETTINGS, HEADER_CELLS };
 
 /*
  * A ref is a kind above an index of a cell. A leaf has its rule for an index.
@@ -175,123 +154,6 @@ TABLE_INLINE __u64 table_mask_if_less(__u64 a, __u64 b)
 	mask >>= 63;
 	TABLE_HIDE(mask);
 	return mask;
-}
-
-/* A bucket, and what marks one host's slot in it. */
-struct host_place {
-	__u32 bucket;
-	__u32 tag;
-};
-
-/*
- * The hash is a bijection, and its high bits choose the bucket. A slot thus
- * needs only the low bits to name its host. Below them it has a bit that is
- * set in the host's other bucket, and then @rule_bits for the rule.
- */
-TABLE_INLINE struct host_place host_place(const struct table_hash *layer,
-					  __u32 rule_bits, __u32 address)
-{
-	const __u32 product = address * 0x9e3779b1U;
-	const __u32 hash = (product ^ product >> 15) * 0x2c1b3c6dU;
-
-	return (struct host_place){
-		.bucket = layer->first +
-			  (__u32)((__u64)hash * layer->buckets >> 32),
-		.tag = hash << 1 << rule_bits,
-	};
-}
-
-/* From either place to the other. A rule in the tag comes along. */
-TABLE_INLINE struct host_place host_other_place(struct host_place place,
-						__u32 rule_bits)
-{
-	return (struct host_place){
-		.bucket = place.bucket ^
-			  (place.tag >> rule_bits >> 1) % GROUP_BUCKETS,
-		.tag = place.tag ^ 1U << rule_bits,
-	};
-}
-
-/* Sets the top bit of some 16-bit lane if, and only if, a slot has the tag. */
-TABLE_INLINE __u64 crowd_bucket_has(void *table, struct host_place place)
-{
-	const union table_cell *cell =
-		table_cell(table, place.bucket / CELL_CROWD_BUCKETS);
-	__u64 rest;
-
-	if (!cell)
-		return 0;
-	rest = TABLE_READ(cell->crowd[place.bucket % CELL_CROWD_BUCKETS]) ^
-	       (__u16)place.tag * LANE_ONES;
-	return (rest - LANE_ONES) & ~rest;
-}
-
-TABLE_INLINE __u32 crowd_lookup(void *table, const struct table_shape *shape,
-				__u32 address)
-{
-	const struct host_place first = host_place(&shape->crowd, 0, address);
-	/* A tag of zero is an empty slot, and names no host. */
-	const __u32 rule = shape->crowd_rule &
-			   table_mask_if_less(0, (__u16)first.tag);
-	const __u64 lanes = crowd_bucket_has(table, first) |
-			    crowd_bucket_has(table, host_other_place(first, 0));
-
-	return rule & table_mask_if_less(0, lanes >> 15 & LANE_ONES);
-}
-
-TABLE_INLINE __u32 bucket_lookup(void *table, struct host_place place,
-				 __u64 rule_limit)
-{
-	const union table_cell *cell =
-		table_cell(table, place.bucket / CELL_HOST_BUCKETS);
-	const __u32 *slots;
-	__u32 rule = RULE_NONE;
-
-	if (!cell)
-		return RULE_NONE;
-	slots = cell->hosts[place.bucket % CELL_HOST_BUCKETS];
-#pragma GCC unroll 4
-	for (__u32 i = 0; i < BUCKET_SLOTS; i++) {
-		const __u32 rest = TABLE_READ(slots[i]) ^ place.tag;
-
-		rule |= rest & table_mask_if_less(rest, rule_limit);
-	}
-	return rule;
-}
-
-/* Returns the deadline above the rule. */
-TABLE_INLINE __u64 timed_bucket_lookup(void *table, struct host_place place,
-				       __u64 rule_limit)
-{
-	const union table_cell *cell = table_cell(table, place.bucket);
-	__u64 found = 0;
-
-	if (!cell)
-		return 0;
-#pragma GCC unroll 4
-	for (__u32 i = 0; i < BUCKET_SLOTS; i++) {
-		const __u64 rest = TABLE_READ(cell->timed_hosts[i]) ^ place.tag;
-
-		found |= rest & table_mask_if_less((__u32)rest, rule_limit);
-	}
-	return found;
-}
-
-TABLE_INLINE __u32 host_lookup(void *table, const struct table_shape *shape,
-			       __u32 address, __u32 now)
-{
-	const __u32 bits = shape->rule_bits;
-	const struct host_place first =
-		host_place(&shape->hosts, bits, address);
-	const struct host_place other = host_other_place(first, bits);
-	__u64 found;
-
-	if (!(shape->flags & TABLE_TIMED_HOSTS))
-		return bucket_lookup(table, first, 1ULL << bits) |
-		       bucket_lookup(table, other, 1ULL << bits);
-	found = timed_bucket_lookup(table, first, 1ULL << bits) |
-		timed_bucket_lookup(table, other, 1ULL << bits);
-	return found & table_mask_if_less(now, found >> 32);
 }
 
 /* Removes and returns the next 1 to 64 bits. */
@@ -393,20 +255,11 @@ struct table_match {
 	__u32 range;
 };
 
-/* Reads the layers from the top down. Writers go the other way. */
-TABLE_INLINE struct table_match table_lookup4(void *table,
-					      const struct table_shape *shape,
-					      __u32 address, __u32 now)
+TABLE_INLINE __u32 table_lookup4(void *table, __u32 address)
 {
 	const struct trie_key key = { .high = (__u64)address << 32 };
-	__u32 crowd = RULE_NONE, host;
 
-	if (shape->crowd_rule)
-		crowd = crowd_lookup(table, shape, address);
-	host = rule_or_else(crowd, host_lookup(table, shape, address, now));
-	return (struct table_match){
-		host, trie_lookup(table, trie_root(table, 0), key, 32)
-	};
+	return trie_lookup(table, trie_root(table, 0), key, 32);
 }
 
 TABLE_INLINE __u32 table_lookup6(void *table, struct trie_key key)

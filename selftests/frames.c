@@ -97,16 +97,28 @@ FIXTURE(filter)
 	int program;
 };
 
+FIXTURE_VARIANT(filter)
+{
+	const char *bad;
+	const char *good;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(filter, prefixes) { "203.0.113.0/24", "203.0.113.128/25" };
+/* With no prefix near them, these take the shortcut. */
+FIXTURE_VARIANT_ADD(filter, hosts) { LISTED4, "203.0.113.200" };
+/* clang-format on */
+
 FIXTURE_SETUP(filter)
 {
 	shell("printf 'nameserver %%s\\n' " RESOLVER4 " " RESOLVER6
 	      " >/etc/resolv.conf");
 	self->bc = state_attach(BLOOMCTL_MODE_AUTO);
 	state_add(self->bc, DROPPED,
-		  ARGS("203.0.113.0/24", "192.0.2.0/24", "2001:db8::/32",
+		  ARGS(variant->bad, "192.0.2.0/24", "2001:db8::/32",
 		       "fe80::/10", "::"),
 		  0);
-	state_add(self->bc, "good", ARGS("203.0.113.128/25"), BLOOMCTL_ALLOW);
+	state_add(self->bc, "good", ARGS(variant->good), BLOOMCTL_ALLOW);
 	self->program = attached_program("edge");
 }
 

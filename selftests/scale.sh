@@ -24,7 +24,7 @@ test_memory_follows_the_lists() {
 	bloomctl xdp attach edge
 	empty=$(kernel_bytes)
 	# Each CPU has the screen, the counters and the bitmaps of sources seen.
-	((empty < (256 + 112 * $(getconf _NPROCESSORS_CONF)) << 10))
+	((empty < (256 + 144 * $(getconf _NPROCESSORS_CONF)) << 10))
 	scatter 1000000 | bloomctl ip load l -
 	(($(kernel_bytes) - empty < 7 << 20))
 	scatter 100 | bloomctl ip load l -

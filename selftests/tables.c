@@ -2,6 +2,7 @@
 /* The sort, the trie and the hashes on their own, harder than lists try them. */
 #include "base/range.h"
 #include "base/sort.h"
+#include "bpf/hosts.h"
 #include "datapath/buckets.h"
 #include "datapath/trie.h"
 #include "kselftest_harness.h"
@@ -208,7 +209,7 @@ TEST(trie_keeps_what_was_painted)
 						      i + 1),
 					  0);
 		}
-		vec_free(&image.cells);
+		image_free(&image);
 	}
 }
 
@@ -223,7 +224,7 @@ FIXTURE_SETUP(hashes)
 	uint32_t cursor = 0;
 
 	memset(self, 0, sizeof(*self));
-	for (uint32_t i = 0; i < 600000; i++) {
+	for (uint32_t i = 0; i < 1200000; i++) {
 		const struct host_value host = {
 			i % 6 ? 49 : 1 + i % (RULE_SPARED + 50),
 			scatter_next(&cursor)
@@ -239,7 +240,17 @@ FIXTURE_SETUP(hashes)
 FIXTURE_TEARDOWN(hashes)
 {
 	verdicts_free(&self->verdicts);
-	vec_free(&self->image.cells);
+	image_free(&self->image);
+}
+
+/* The trie would give the same verdicts, but slowly. */
+TEST_F_TIMEOUT(hashes, leave_hardly_a_host_to_the_trie, 300)
+{
+	vec_for_each(host, &self->verdicts.hosts)
+		host->value = 1 + host->address % RULE_SPARED;
+	ASSERT_EQ(buckets_build(&self->image, &self->verdicts), 0);
+	EXPECT_EQ(image_shape(&self->image)->flags, 0);
+	EXPECT_LT(self->verdicts.steps.len, 200);
 }
 
 /* A slot holds only part of an address, so try every address of a /4. */
@@ -261,11 +272,12 @@ TEST_F_TIMEOUT(hashes, confuse_no_two_addresses, 300)
 	for (uint64_t address = 0; address < 1U << 28; address++) {
 		const bool listed = next < hosts.len &&
 				    hosts.at[next].address == address;
-		const struct table_match match =
-			table_lookup4(self->image.cells.at,
-				      image_shape(&self->image), address, 0);
+		const uint32_t host = hosts_lookup(self->image.hosts.at,
+						   image_shape(&self->image),
+						   address, 0);
 
-		wrong += rule_or_else(match.host, match.range) !=
+		wrong += rule_or_else(host, table_lookup4(self->image.cells.at,
+							  address)) !=
 			 (listed ? hosts.at[next++].value : RULE_NONE);
 	}
 	EXPECT_EQ(wrong, 0);

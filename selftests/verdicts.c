@@ -4,6 +4,7 @@
  * its counters and ip check must all agree with the oracle at every edge.
  */
 #include <linux/bpf.h>
+#include <linux/if_ether.h>
 #include <netinet/in.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -184,7 +185,10 @@ static int compare_answer(void *, const struct bloomctl_answer *answer)
 
 static void probe(int program, struct address address, char text[ADDRESS_TEXT])
 {
+	static const uint16_t tag[] = { ETH_P_8021Q, 0 };
 	const struct frame_spec spec = {
+		/* A tagged frame takes no shortcut. */
+		.tags = below(4) ? NULL : tag,
 		.protocol = below(2) ? IPPROTO_TCP : IPPROTO_UDP,
 		.ports = { 0, FIRST_PORT + below(PORTS) }
 	};

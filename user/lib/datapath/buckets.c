@@ -1,48 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "bpf/hosts.h"
 #include "datapath/buckets.h"
 #include "datapath/conditions.h"
 #include "datapath/trie.h"
 
-/* Enough that the rule of every list fits in a slot. */
-#define HOSTS_MIN_BUCKETS (2 * RULE_COUNTERS)
-/* Enough that a tag fits in 16 bits. */
+/* With these many, the bucket implies all of a hash that a slot has no room for. */
+#define HOSTS_MIN_BUCKETS (2U << HOST_RULE_BITS)
 #define CROWD_MIN_BUCKETS (1U << 17)
 /* With fewer hosts, those buckets would save no memory. */
 #define CROWD_MIN_HOSTS 250000
-#define HOSTS_FILL_PERCENT 85
+#define HOSTS_FILL_PERCENT 80
 /* It takes no later additions, and what does not fit goes to the hosts. */
 #define CROWD_FILL_PERCENT 92
 /* With fewer timed hosts than one in this many, the trie holds them in less. */
 #define TIMED_SHARE 16
-/* How many hosts may move to make room. More could move one of them twice. */
-#define MOVES_MAX 2
+/* How many hosts may move to make room for one. */
+#define MOVES_MAX 64
 #define PREFETCH_DISTANCE 16
-#define NO_SLOT 0
+#define NO_SLOT UINT32_MAX
 
-/* One of the two hashes. Slots are numbered, in their own size, from cell 0. */
+/* One of the two hashes. Slots are numbered, in their own size, from word 0. */
 struct layer {
 	const struct image *image;
 	struct table_hash hash;
+	u32 first_slot;
+	u32 bucket_slots;
 	u32 rule_bits;
 	bool crowd;
 	bool timed; /* a slot has a deadline above it */
 };
 
-static struct layer layer_of(const struct image *image, bool crowd)
+static inline struct layer crowd_layer(const struct image *image)
+{
+	return (struct layer){ .image = image,
+			       .hash = image_shape(image)->crowd,
+			       .bucket_slots = CROWD_BUCKET_SLOTS,
+			       .crowd = true };
+}
+
+static inline struct layer hosts_layer(const struct image *image)
 {
 	const struct table_shape *shape = image_shape(image);
+	const bool timed = shape->flags & TABLE_TIMED_HOSTS;
 
-	if (crowd)
-		return (struct layer){ image, shape->crowd, 0, true, false };
-	return (struct layer){ image, shape->hosts, shape->rule_bits, false,
-			       shape->flags & TABLE_TIMED_HOSTS };
+	return (struct layer){ .image = image,
+			       .hash = shape->hosts,
+			       .first_slot = shape->hosts.first << !timed,
+			       .bucket_slots = HOST_BUCKET_SLOTS,
+			       .rule_bits = HOST_RULE_BITS,
+			       .timed = timed };
+}
+
+static inline u32 slot_of(const struct layer *layer, u32 bucket, u32 index)
+{
+	return layer->first_slot + bucket * layer->bucket_slots + index;
 }
 
 static inline void *slot_address(const struct layer *layer, u32 slot)
 {
 	if (layer->crowd)
 		return image_crowd_slot(layer->image, slot);
-	return image_word(layer->image, slot << layer->timed);
+	return image_host_word(layer->image, slot << layer->timed);
 }
 
 static inline u32 slot_get(const struct layer *layer, u32 slot)
@@ -112,47 +130,20 @@ static inline u32 free_slot(const struct layer *layer, u32 bucket)
 	u32 empty = 0;
 
 #pragma GCC unroll 4
-	for (u32 i = 0; i < BUCKET_SLOTS; i++)
-		empty |= (u32)!slot_get(layer, bucket * BUCKET_SLOTS + i) << i;
-	return empty ? bucket * BUCKET_SLOTS + __builtin_ctz(empty) : NO_SLOT;
+	for (u32 i = 0; i < layer->bucket_slots; i++)
+		empty |= (u32)!slot_get(layer, slot_of(layer, bucket, i)) << i;
+	return empty ? slot_of(layer, bucket, __builtin_ctz(empty)) : NO_SLOT;
 }
 
-static u32 make_room(const struct layer *layer, u32 bucket, u32 moves)
+/* Takes a free slot in either bucket, and leaves @place at that one. */
+static inline u32 take_slot(const struct layer *layer, struct host_place *place,
+			    u32 deadline)
 {
-	const u32 slot = free_slot(layer, bucket);
+	for (u32 attempt = 0; attempt < 2; attempt++) {
+		const u32 slot = free_slot(layer, place->bucket);
 
-	for (u32 i = 0; !slot && moves && i < BUCKET_SLOTS; i++) {
-		const u32 from = bucket * BUCKET_SLOTS + i;
-		const struct host_place here = { bucket,
-						 slot_get(layer, from) };
-		const struct host_place other =
-			host_other_place(here, layer->rule_bits);
-		const u32 to =
-			make_room(layer, other.bucket,
-				  other.bucket == bucket ? 0 : moves - 1);
-
-		if (to) {
-			slot_set(layer, to, other.tag,
-				 slot_deadline(layer, from));
-			return from;
-		}
-	}
-	return slot;
-}
-
-/*
- * Takes a slot in either bucket, and leaves @place at that one. A live image
- * allows no @moves, since a reader could miss a host on its way.
- */
-static u32 take_slot(const struct layer *layer, struct host_place *place,
-		     u32 rule, u32 deadline, u32 moves)
-{
-	for (u32 attempt = 0; place->tag && attempt < 2 * (moves + 1);
-	     attempt++) {
-		const u32 slot = make_room(layer, place->bucket, attempt / 2);
-
-		if (slot) {
-			slot_set(layer, slot, place->tag | rule, deadline);
+		if (slot != NO_SLOT) {
+			slot_set(layer, slot, place->tag, deadline);
 			return slot;
 		}
 		*place = host_other_place(*place, layer->rule_bits);
@@ -160,11 +151,50 @@ static u32 take_slot(const struct layer *layer, struct host_place *place,
 	return NO_SLOT;
 }
 
+/* Puts a host in @slot of its bucket, and returns the one that was there. */
+static inline void swap_with(const struct layer *layer, u32 slot,
+			     struct host_place *place, u32 *deadline)
+{
+	const u32 tag = slot_get(layer, slot),
+		  until = slot_deadline(layer, slot);
+
+	slot_set(layer, slot, place->tag, *deadline);
+	place->tag = tag;
+	*deadline = until;
+}
+
+/*
+ * Moves others to their other buckets if need be, and back again if that makes no
+ * room. Not for a live image, where a reader could miss a host on its way.
+ */
+static inline bool push_in(const struct layer *layer, struct host_place place,
+			   u32 deadline)
+{
+	u32 path[MOVES_MAX], random = place.tag, moves = 0;
+
+	while (take_slot(layer, &place, deadline) == NO_SLOT) {
+		if (moves == MOVES_MAX)
+			goto undo;
+		random = random * 0x2c1b3c6dU + 1;
+		path[moves] = slot_of(layer, place.bucket,
+				      (u64)random * layer->bucket_slots >> 32);
+		swap_with(layer, path[moves++], &place, &deadline);
+		place = host_other_place(place, layer->rule_bits);
+	}
+	return true;
+undo:
+	while (moves--) {
+		place = host_other_place(place, layer->rule_bits);
+		swap_with(layer, path[moves], &place, &deadline);
+	}
+	return false;
+}
+
 /* Finds a host's slot in either bucket, and leaves @place at that one. */
 static u32 held_slot(const struct layer *layer, struct host_place *place)
 {
-	for (u32 i = 0; place->tag && i < 2 * BUCKET_SLOTS; i++) {
-		const u32 slot = place->bucket * BUCKET_SLOTS + i / 2;
+	for (u32 i = 0; place->tag && i < 2 * layer->bucket_slots; i++) {
+		const u32 slot = slot_of(layer, place->bucket, i / 2);
 
 		if (is_slot_rule(layer, slot_get(layer, slot) ^ place->tag))
 			return slot;
@@ -173,18 +203,21 @@ static u32 held_slot(const struct layer *layer, struct host_place *place)
 	return NO_SLOT;
 }
 
-static void prefetch(const struct layer *layer, u32 address)
+static inline void prefetch(const struct layer *layer, u32 address)
 {
 	const struct host_place first = place_of(layer, address);
 	const struct host_place second =
 		host_other_place(first, layer->rule_bits);
 
-	__builtin_prefetch(slot_address(layer, first.bucket * BUCKET_SLOTS));
-	__builtin_prefetch(slot_address(layer, second.bucket * BUCKET_SLOTS));
+	__builtin_prefetch(
+		slot_address(layer, slot_of(layer, first.bucket, 0)));
+	__builtin_prefetch(
+		slot_address(layer, slot_of(layer, second.bucket, 0)));
 }
 
 /* Puts in the hosts that it can, and leaves only the others. */
-static void fill(const struct layer *layer, struct verdicts *verdicts)
+static inline __attribute__((always_inline)) void fill(
+	const struct layer *layer, struct verdicts *verdicts)
 {
 	const u32 implied = layer->crowd ?
 				    image_shape(layer->image)->crowd_rule :
@@ -194,7 +227,7 @@ static void fill(const struct layer *layer, struct verdicts *verdicts)
 
 	for (size_t i = 0; i < hosts->len; i++) {
 		const struct host_value host = hosts->at[i];
-		struct host_place place = place_of(layer, host.address);
+		const struct host_place place = place_of(layer, host.address);
 		struct table_link head;
 
 		if (i + PREFETCH_DISTANCE < hosts->len)
@@ -204,32 +237,33 @@ static void fill(const struct layer *layer, struct verdicts *verdicts)
 			continue;
 		head = chain_head(&verdicts->chains, host.value);
 		head.rule ^= implied;
-		if (!slot_can_hold(layer, &head,
+		if (!place.tag ||
+		    !slot_can_hold(layer, &head,
 				   beneath_chain(verdicts, &host, &cursor)) ||
-		    !take_slot(layer, &place, head.rule, head.deadline,
-			       MOVES_MAX))
+		    !push_in(layer,
+			     (struct host_place){ place.bucket,
+						  place.tag | head.rule },
+			     head.deadline))
 			hosts->at[kept++] = host;
 	}
 	hosts->len = kept;
 }
 
-/* In whole groups of buckets and whole pages, so that as few as can straddle two. */
-static int allocate(struct image *image, size_t buckets, u32 per_cell,
+static int allocate(struct image *image, size_t buckets, u32 bucket_words,
 		    struct table_hash *hash)
 {
-	const size_t unit = MAX(HEADER_CELLS, GROUP_BUCKETS / per_cell);
-	const size_t cells = DIV_ROUND_UP(buckets, unit * per_cell) * unit;
-	const size_t padding = -image->cells.len % unit;
-	const int first = image_allocate(image, padding + cells);
+	/* No bucket may straddle two cache lines. */
+	const size_t even = buckets + buckets % 2;
+	const int first = image_allocate_hosts(image, (even + BUCKET_REACH) *
+							      bucket_words);
 
-	*hash = (struct table_hash){ (first + padding) * per_cell,
-				     cells * per_cell };
+	*hash = (struct table_hash){ first, even };
 	return MIN(first, 0);
 }
 
-static size_t buckets_for(size_t hosts, u32 percent)
+static size_t buckets_for(size_t hosts, u32 percent, u32 bucket_slots)
 {
-	return hosts * 100 / percent / BUCKET_SLOTS;
+	return hosts * 100 / percent / bucket_slots;
 }
 
 static int build_crowd(struct image *image, struct verdicts *verdicts)
@@ -248,14 +282,16 @@ static int build_crowd(struct image *image, struct verdicts *verdicts)
 	if (commonest == RULE_NONE || counts[commonest] < CROWD_MIN_HOSTS)
 		return 0;
 	err = allocate(image,
-		       MAX(buckets_for(counts[commonest], CROWD_FILL_PERCENT),
+		       MAX(buckets_for(counts[commonest], CROWD_FILL_PERCENT,
+				       CROWD_BUCKET_SLOTS),
 			   CROWD_MIN_BUCKETS),
-		       CELL_CROWD_BUCKETS, &hash);
+		       1, &hash);
 	if (err)
 		return err;
 	image_shape(image)->crowd = hash;
 	image_shape(image)->crowd_rule = commonest;
-	layer = layer_of(image, true);
+	image_shape(image)->flags |= TABLE_CROWD;
+	layer = crowd_layer(image);
 	fill(&layer, verdicts);
 	return 0;
 }
@@ -279,15 +315,15 @@ static int build_hosts(struct image *image, struct verdicts *verdicts)
 	const int err =
 		allocate(image,
 			 HOSTS_MIN_BUCKETS + buckets_for(verdicts->hosts.len,
-							 HOSTS_FILL_PERCENT),
-			 timed ? 1 : CELL_HOST_BUCKETS, &hash);
+							 HOSTS_FILL_PERCENT,
+							 HOST_BUCKET_SLOTS),
+			 timed ? HOST_BUCKET_SLOTS : 1, &hash);
 
 	if (err)
 		return err;
 	image_shape(image)->hosts = hash;
-	image_shape(image)->rule_bits = ilog2(hash.buckets / 2);
 	image_shape(image)->flags |= timed ? TABLE_TIMED_HOSTS : 0;
-	layer = layer_of(image, false);
+	layer = hosts_layer(image);
 	fill(&layer, verdicts);
 	return 0;
 }
@@ -305,11 +341,11 @@ static int stage_crowd(struct image *image, u32 address, struct table_link head,
 		       u32 beneath)
 {
 	const u32 rule = image_shape(image)->crowd_rule;
-	const struct layer layer = layer_of(image, true);
+	const struct layer layer = crowd_layer(image);
 	struct host_place place = place_of(&layer, address);
 	const u32 slot = rule ? held_slot(&layer, &place) : NO_SLOT;
 
-	if (!slot)
+	if (slot == NO_SLOT)
 		return 0;
 	head.rule ^= rule;
 	return slot_can_hold(&layer, &head, beneath) ?
@@ -320,7 +356,7 @@ static int stage_crowd(struct image *image, u32 address, struct table_link head,
 static int stage_host(struct image *image, u32 address, struct table_link head,
 		      u32 beneath, bool in_trie)
 {
-	const struct layer layer = layer_of(image, false);
+	const struct layer layer = hosts_layer(image);
 	struct host_place place = place_of(&layer, address);
 	const bool fits = slot_can_hold(&layer, &head, beneath);
 	u32 slot = held_slot(&layer, &place);
@@ -331,9 +367,9 @@ static int stage_host(struct image *image, u32 address, struct table_link head,
 	 * bucket just before the move, and in the trie just after. A new slot
 	 * gets its tag now, which with no rule means nothing to readers.
 	 */
-	if (!slot && fits && !in_trie)
-		slot = take_slot(&layer, &place, RULE_NONE, 0, 0);
-	if (!slot)
+	if (slot == NO_SLOT && place.tag && fits && !in_trie)
+		slot = take_slot(&layer, &place, 0);
+	if (slot == NO_SLOT)
 		return 0;
 	store = (struct staged){ slot << layer.timed,
 				 fits ? place.tag | head.rule : 0,

@@ -134,7 +134,7 @@ static int load_copy(struct change *change, u32 devices)
 	table_identity(table)->owner = change->kernel.owner;
 	table_identity(table)->build = loader_build();
 	table_publish(table, change->view.state.generation + 1);
-	loader->table_fd = table->fd;
+	loader->table = table;
 	loader->plan.shape = *image_shape(&table->image);
 	loader->plan.period = change->view.settings.learning_period;
 	loader->previous = live;
@@ -160,8 +160,7 @@ static int prepare_table(struct change *change, u32 devices)
 	int err;
 
 	if (live_table_serves(change)) {
-		err = table_open(live->maps[MAP_TABLE].fd,
-				 live->maps[MAP_TABLE].entries, &change->table);
+		err = table_open(live, &change->table);
 		err = err ?: stage(change);
 		if (err != IMAGE_FULL)
 			return err;

@@ -85,12 +85,16 @@ static int set_up_map(const struct loader *loader, enum program_map which,
 	const u32 declared = bpf_map__max_entries(map);
 	const u32 entries = entries_of(loader, which) ?: declared;
 
-	if (which == MAP_TABLE)
-		return bpf_map__reuse_fd(map, loader->table_fd);
+	if (loader->table && which == MAP_TABLE)
+		return bpf_map__reuse_fd(map, loader->table->fd);
+	if (loader->table && which == MAP_HOSTS)
+		return bpf_map__reuse_fd(map, loader->table->hosts_fd);
 	if (loader->first)
 		return bpf_map__reuse_fd(map, loader->first->maps[which].fd);
 	if (is_handed_on(loader, which) &&
-	    loader->previous->maps[which].entries == entries)
+	    loader->previous->maps[which].entries == entries &&
+	    loader->previous->maps[which].value_size ==
+		    bpf_map__value_size(map))
 		return bpf_map__reuse_fd(map, loader->previous->maps[which].fd);
 	return bpf_map__set_max_entries(map, entries);
 }

@@ -5,10 +5,10 @@
 
 #include "bpf/plan.h"
 #include "datapath/links.h"
-#include "datapath/program.h"
+#include "datapath/table.h"
 
 struct loader {
-	int table_fd;
+	const struct table *table; /* NULL for an empty one */
 	const struct program
 		*previous; /* hands on what it has counted and learnt */
 	struct plan plan;

@@ -18,10 +18,10 @@ const char *program_map_name(enum program_map map)
 	static const char *const names[NR_MAPS] = {
 		[MAP_SCREEN] = "bloom_screen",
 		[MAP_TABLE] = "bloom_table",
+		[MAP_HOSTS] = "bloom_hosts",
 		[MAP_COUNTERS] = "bloom_counters",
 		[MAP_SEEN] = "bloom_seen",
 		[MAP_DEVICES] = "bloom_devices",
-		[MAP_CLOCK] = "bloom_clock",
 		[MAP_PROOFS] = "bloom_proofs",
 		[MAP_FLOWS] = "bloom_flows",
 		[MAP_FLOWS_FAR] = "bloom_flows_far",
@@ -90,6 +90,7 @@ static int adopt_map(struct program *program, u32 id)
 		program->maps[i].fd = fd;
 		program->maps[i].id = id;
 		program->maps[i].entries = info.max_entries;
+		program->maps[i].value_size = info.value_size;
 		if (i == MAP_TABLE &&
 		    info.value_size == sizeof(program->identity))
 			return bpf_map_lookup_elem(fd, &first,
@@ -149,6 +150,10 @@ int program_read_sized(const struct program *program, enum program_map map,
 
 	if (!program->id)
 		return 0;
+	if (program->maps[map].value_size != size)
+		return fail(
+			EPROTO,
+			"another version of bloomctl attached the filter; 'bloomctl restore' replaces it");
 	err = cpus < 0 ? cpus : vec_reserve(&keys, count);
 	if (!err && values->cap < (size_t)cpus * count)
 		err = vec_grow(values, size, (size_t)cpus * count);
@@ -163,9 +168,9 @@ int program_read_sized(const struct program *program, enum program_map map,
 
 int program_count(const struct program *program, struct counts *counts)
 {
-	struct VEC_OF(struct counter) copies __vec = {};
+	struct VEC_OF(struct counter_page) copies __vec = {};
 	const int cpus =
-		program_read(program, MAP_COUNTERS, 0, NR_COUNTERS, &copies);
+		program_read(program, MAP_COUNTERS, 0, COUNTER_PAGES, &copies);
 
 	memset(counts, 0, sizeof(*counts));
 	for (u32 index = 0; cpus > 0 && copies.at && index < NR_COUNTERS;
@@ -176,9 +181,13 @@ int program_count(const struct program *program, struct counts *counts)
 							    &counts->passed;
 
 		for (int cpu = 0; cpu < cpus; cpu++) {
-			counter_add(total, copies.at[index * cpus + cpu]);
+			const struct counter counter =
+				copies.at[index / RULE_COUNTERS * cpus + cpu]
+					.at[index % RULE_COUNTERS];
+
+			counter_add(total, counter);
 			counter_add(&counts->by_rule[counter_rule(index)],
-				    copies.at[index * cpus + cpu]);
+				    counter);
 		}
 	}
 	return MIN(cpus, 0);

@@ -9,10 +9,10 @@
 enum program_map {
 	MAP_SCREEN,
 	MAP_TABLE,
+	MAP_HOSTS,
 	MAP_COUNTERS,
 	MAP_SEEN,
 	MAP_DEVICES,
-	MAP_CLOCK,
 	MAP_PROOFS,
 	MAP_FLOWS, /* each copy hands this and the rest on to the next */
 	MAP_FLOWS_FAR,
@@ -32,6 +32,7 @@ struct program {
 		int fd;
 		u32 id;
 		u32 entries;
+		u32 value_size;
 	} maps[NR_MAPS];
 	char name[16];
 	bool uses_module; /* it is the variant that can ask /dev/bloom */

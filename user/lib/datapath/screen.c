@@ -6,18 +6,17 @@
 #include "datapath/screen.h"
 
 /* After this many IPv6 regions, hardly a bit is still clear. */
-#define V6_REGIONS_MAX (8ULL * SCREEN_V6_BITS)
+#define V6_REGIONS_MAX (8ULL * SCREEN_BITS)
 
-static void set_bit(struct screen *screen, u32 bit)
+static void set_bit(struct screen_page *page, u32 bit)
 {
-	screen->pages[bit / SCREEN_PAGE_BITS]
-		.words[bit / 64 % SCREEN_PAGE_WORDS] |= 1ULL << bit % 64;
+	page->words[bit / 64] |= 1ULL << bit % 64;
 }
 
-static void set_bits(struct screen *screen, u32 first, u32 last)
+static void set_bits(struct screen_page *page, u32 first, u32 last)
 {
 	for (u32 bit = first; bit <= last; bit++)
-		set_bit(screen, bit);
+		set_bit(page, bit);
 }
 
 static bool is_rule(u32 value)
@@ -25,15 +24,19 @@ static bool is_rule(u32 value)
 	return value != RULE_NONE && value != STEP_CLEAR;
 }
 
-void screen_mark(struct screen *screen, u32 family,
-		 const struct verdicts *verdicts)
+void screen_mark_hosts(struct screen *screen, const struct host_values *hosts)
 {
-	const struct steps *steps = &verdicts->steps;
-	u64 regions = 0, next = 0;
-
-	vec_for_each(host, &verdicts->hosts)
+	vec_for_each(host, hosts)
 		if (is_rule(host->value))
-			set_bit(screen, screen_bit4(host->address));
+			set_bit(&screen->pages[FAMILY_V4],
+				screen_bit4(host->address));
+}
+
+void screen_mark_trie(struct screen *screen, u32 family,
+		      const struct steps *steps)
+{
+	struct screen_page *page = &screen->pages[family];
+	u64 regions = 0, next = 0;
 
 	for (size_t i = 0; i < steps->len; i++) {
 		const u32 first = steps->at[i].first >> 96,
@@ -42,16 +45,18 @@ void screen_mark(struct screen *screen, u32 family,
 		if (!is_rule(steps->at[i].value))
 			continue;
 		if (family == FAMILY_V4) {
-			set_bits(screen, screen_bit4(first), screen_bit4(last));
+			set_bits(page, screen_bit4(first), screen_bit4(last));
+			memset(&page->in_trie[screen_trie_byte(first)], 1,
+			       screen_trie_byte(last) -
+				       screen_trie_byte(first) + 1);
 			continue;
 		}
 		for (next = MAX(next, first); next <= last; next++) {
 			if (++regions > V6_REGIONS_MAX) {
-				set_bits(screen, SCREEN_V4_BITS,
-					 SCREEN_BITS - 1);
+				set_bits(page, 0, SCREEN_BITS - 1);
 				return;
 			}
-			set_bit(screen, screen_bit6(next));
+			set_bit(page, screen_bit6(next));
 		}
 	}
 }
@@ -59,11 +64,12 @@ void screen_mark(struct screen *screen, u32 family,
 /* Returns whether that added a bit. */
 static bool merge_page(struct screen_page *into, const struct screen_page *from)
 {
-	u64 added = 0;
+	const u64 *more = (const u64 *)from;
+	u64 *words = (u64 *)into, added = 0;
 
-	for (u32 i = 0; i < SCREEN_PAGE_WORDS; i++) {
-		added |= from->words[i] & ~into->words[i];
-		into->words[i] |= from->words[i];
+	for (size_t i = 0; i < sizeof(*into) / sizeof(*words); i++) {
+		added |= more[i] & ~words[i];
+		words[i] |= more[i];
 	}
 	return added;
 }
@@ -74,7 +80,7 @@ int screen_upload(const struct screen *screen, int map_fd)
 	struct VEC_OF(struct screen_page) copies __vec = {};
 	int err = cpus < 0 ? cpus : vec_reserve(&copies, cpus);
 
-	for (u32 index = 0; index < SCREEN_PAGES && !err; index++) {
+	for (u32 index = 0; index < NR_FAMILIES && !err; index++) {
 		struct screen_page any = {};
 		bool changed = false;
 

@@ -10,12 +10,13 @@
 #include "lists/verdicts.h"
 
 struct screen {
-	struct screen_page pages[SCREEN_PAGES];
+	struct screen_page pages[NR_FAMILIES];
 };
 
-/* Sets the bit of every region where @verdicts has a rule. */
-void screen_mark(struct screen *screen, u32 family,
-		 const struct verdicts *verdicts);
+/* Each sets the bits of every region where it finds a rule. */
+void screen_mark_hosts(struct screen *screen, const struct host_values *hosts);
+void screen_mark_trie(struct screen *screen, u32 family,
+		      const struct steps *steps);
 /* Sets those bits in the map, on every CPU. */
 int screen_upload(const struct screen *screen, int map_fd);
 

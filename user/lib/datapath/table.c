@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <bpf/bpf.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -22,53 +21,57 @@ static_assert(sizeof(union table_cell) == CELL_WORDS * sizeof(u32),
 
 void table_close(struct table *table)
 {
-	struct image *image = &table->image;
-
-	if (image->mapped)
-		munmap(image->cells.at,
-		       image->cells.cap * sizeof(union table_cell));
-	image_free_stages(image);
+	image_free(&table->image);
 	close_fd(&table->fd);
+	close_fd(&table->hosts_fd);
 	*table = (struct table)TABLE_INIT;
 }
 
-static int map_cells(struct table *table, size_t cells)
-{
-	void *memory = mmap(NULL, cells * sizeof(union table_cell),
-			    PROT_READ | PROT_WRITE, MAP_SHARED, table->fd, 0);
-
-	if (memory == MAP_FAILED)
-		return fail_because(errno, "cannot map the table");
-	table->image = (struct image){ .cells = { .at = memory, .cap = cells },
-				       .mapped = true };
-	return 0;
-}
-
-int table_open(int fd, u32 cells, struct table *table)
+int table_open(const struct program *live, struct table *table)
 {
 	int err;
 
-	table->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	err = map_cells(table, cells);
+	table->fd = fcntl(live->maps[MAP_TABLE].fd, F_DUPFD_CLOEXEC, 0);
+	table->hosts_fd = fcntl(live->maps[MAP_HOSTS].fd, F_DUPFD_CLOEXEC, 0);
+	err = image_map(&table->image, table->fd, live->maps[MAP_TABLE].entries,
+			table->hosts_fd,
+			live->maps[MAP_HOSTS].value_size / sizeof(u64));
 	if (!err)
 		table->image.cells.len = table_identity(table)->used;
 	return err;
 }
 
-static int upload(const struct image *image, struct table *table)
+static int create_array(enum program_map which, size_t size, size_t count,
+			int *fd)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-	const size_t used = image->cells.len;
-	const size_t cells = used + MAX(used / SPARE_SHARE, SPARE_CELLS_MIN);
+
+	*fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, program_map_name(which),
+			     sizeof(u32), size, count, &options);
+	if (*fd < 0)
+		return fail_because(errno, "cannot create a BPF map of %zu KiB",
+				    size * count >> 10);
+	return 0;
+}
+
+static int upload(const struct image *image, struct table *table)
+{
+	const size_t used = image->cells.len, words = image->hosts.len;
+	/* Most hosts take no cell at first, but may when they change. */
+	const size_t all =
+		used + words * sizeof(u64) / sizeof(union table_cell);
+	const size_t cells = used + MAX(all / SPARE_SHARE, SPARE_CELLS_MIN);
 	int err;
 
-	table->fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "bloom_table",
-				   sizeof(u32), sizeof(union table_cell), cells,
-				   &options);
-	if (table->fd < 0)
-		return fail_because(errno, "cannot create a BPF map of %zu KiB",
-				    cells * sizeof(union table_cell) >> 10);
-	err = map_cells(table, cells);
+	err = create_array(MAP_TABLE, sizeof(union table_cell), cells,
+			   &table->fd);
+	err = err   ?:
+		      create_array(MAP_HOSTS, words * sizeof(u64), 1,
+				   &table->hosts_fd);
+	if (!err)
+		err = image_map(&table->image, table->fd, cells,
+				table->hosts_fd, words);
+	err = err ?: vec_append(&table->image.hosts, image->hosts.at, words);
 	return err ?: vec_append(&table->image.cells, image->cells.at, used);
 }
 
@@ -81,9 +84,10 @@ static int compile_family(const struct view *view, u32 family,
 
 	if (err)
 		return err;
-	screen_mark(screen, family, &verdicts);
+	screen_mark_hosts(screen, &verdicts.hosts);
 	if (family == FAMILY_V4)
 		err = buckets_build(image, &verdicts);
+	screen_mark_trie(screen, family, &verdicts.steps);
 	err = err ?: chains_place(image, family, &verdicts);
 	return err ?: trie_assign(image, family, &verdicts.steps);
 }
@@ -101,8 +105,7 @@ int table_compile(const struct view *view, struct table *table)
 		image_publish(&image);
 		err = upload(&image, table);
 	}
-	vec_free(&image.cells);
-	image_free_stages(&image);
+	image_free(&image);
 	return err;
 }
 
@@ -163,11 +166,12 @@ static int stage_family(struct table *table, const struct view *view,
 			err = verdicts_decide(view, window, &verdicts);
 	if (err || !verdicts.steps.len)
 		return err;
-	screen_mark(&table->screen, family, &verdicts);
+	screen_mark_hosts(&table->screen, &verdicts.hosts);
 	if (family == FAMILY_V4) {
 		err = add_deleted_hosts(&verdicts.hosts, changed);
 		err = err ?: buckets_stage(image, &verdicts);
 	}
+	screen_mark_trie(&table->screen, family, &verdicts.steps);
 	err = err ?: chains_place(image, family, &verdicts);
 	err = err ?: drop_settled_hosts(image, family, &verdicts.steps);
 	return err ?: trie_assign(image, family, &verdicts.steps);

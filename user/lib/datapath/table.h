@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A table in a BPF map: compiled from the store, then changed in place. */
+/* A table in two BPF maps: compiled from the store, then changed in place. */
 #ifndef BLOOMCTL_DATAPATH_TABLE_H
 #define BLOOMCTL_DATAPATH_TABLE_H
 
 #include "datapath/image.h"
+#include "datapath/program.h"
 #include "datapath/screen.h"
 
 /* Past this many changed ranges, compiling anew is the quicker way. */
@@ -11,15 +12,16 @@
 
 struct table {
 	int fd;
+	int hosts_fd;
 	struct image image; /* mapped */
 	struct screen screen; /* what has been compiled or staged needs */
 };
 
-#define TABLE_INIT { .fd = -1 }
+#define TABLE_INIT { .fd = -1, .hosts_fd = -1 }
 
 int table_compile(const struct view *view, struct table *table);
 /* Maps the table of a live program. */
-int table_open(int fd, u32 cells, struct table *table);
+int table_open(const struct program *live, struct table *table);
 void table_close(struct table *table);
 
 /*

@@ -109,18 +109,12 @@ void check_host(struct exam *exam)
 /* A module with missing or wrong BTF loads too. Only a caller of its kfuncs tells. */
 static int try_kfuncs(void)
 {
-	int table __fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(u32),
-					sizeof(union table_cell), HEADER_CELLS,
-					NULL);
 	struct loader loader __cleanup(loader_close) = {
 		.previous = &(struct program){},
-		.table_fd = table,
 		.use_module = true,
 	};
 	const struct program *program;
 
-	if (table < 0)
-		return fail_because(-table, "cannot create a BPF map");
 	return loader_get(&loader, HOOK_XDP, &program);
 }
 

@@ -29,7 +29,7 @@ static struct bloomctl_count count_of(struct counter counter)
 }
 
 static struct bloomctl_sources count_sources(const struct seen *cpus,
-					     size_t count)
+					     size_t count, bool dropped)
 {
 	struct bit_class levels[SEEN_LEVELS];
 	u64 sources;
@@ -42,7 +42,7 @@ static struct bloomctl_sources count_sources(const struct seen *cpus,
 		u32 merged = 0;
 
 		for (size_t cpu = 0; cpu < count; cpu++)
-			merged |= cpus[cpu].buckets[i];
+			merged |= cpus[cpu].buckets[dropped][i];
 		for (; merged; merged &= merged - 1)
 			levels[__builtin_ctz(merged)].set++;
 	}
@@ -54,12 +54,12 @@ static int report_sources(const struct program *program,
 			  struct bloomctl_stats *stats)
 {
 	struct VEC_OF(struct seen) copies __vec = {};
-	const int cpus = program_read(program, MAP_SEEN, 0, 2, &copies);
+	const int cpus = program_read(program, MAP_SEEN, 0, 1, &copies);
 
 	if (cpus <= 0)
 		return cpus;
-	stats->passed_sources = count_sources(copies.at, cpus);
-	stats->dropped_sources = count_sources(copies.at + cpus, cpus);
+	stats->passed_sources = count_sources(copies.at, cpus, false);
+	stats->dropped_sources = count_sources(copies.at, cpus, true);
 	return 0;
 }
 
