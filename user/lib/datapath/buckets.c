@@ -18,6 +18,8 @@
 #define MOVES_MAX 64
 #define PREFETCH_DISTANCE 16
 #define NO_SLOT UINT32_MAX
+/* Compiled for each layer, with its sizes as constants. */
+#define SPECIALISED static inline __attribute__((always_inline))
 
 /* One of the two hashes. Slots are numbered, in their own size, from word 0. */
 struct layer {
@@ -125,14 +127,15 @@ static inline u32 beneath_chain(const struct verdicts *verdicts,
 			  range_host4(host->address).first);
 }
 
-static inline u32 free_slot(const struct layer *layer, u32 bucket)
+/* Returns a bit for each. */
+static inline u32 free_slots(const struct layer *layer, u32 bucket)
 {
 	u32 empty = 0;
 
 #pragma GCC unroll 4
 	for (u32 i = 0; i < layer->bucket_slots; i++)
 		empty |= (u32)!slot_get(layer, slot_of(layer, bucket, i)) << i;
-	return empty ? slot_of(layer, bucket, __builtin_ctz(empty)) : NO_SLOT;
+	return empty;
 }
 
 /* Takes a free slot in either bucket, and leaves @place at that one. */
@@ -140,9 +143,12 @@ static inline u32 take_slot(const struct layer *layer, struct host_place *place,
 			    u32 deadline)
 {
 	for (u32 attempt = 0; attempt < 2; attempt++) {
-		const u32 slot = free_slot(layer, place->bucket);
+		const u32 empty = free_slots(layer, place->bucket);
 
-		if (slot != NO_SLOT) {
+		if (empty) {
+			const u32 slot = slot_of(layer, place->bucket,
+						 __builtin_ctz(empty));
+
 			slot_set(layer, slot, place->tag, deadline);
 			return slot;
 		}
@@ -163,21 +169,42 @@ static inline void swap_with(const struct layer *layer, u32 slot,
 	*deadline = until;
 }
 
+/* Returns a slot whose host has room in its other bucket, or else any slot. */
+static inline u32 pick_victim(const struct layer *layer, u32 bucket,
+			      u32 *random)
+{
+	u32 movable = 0;
+
+	for (u32 i = 0; i < layer->bucket_slots; i++) {
+		const struct host_place here = {
+			bucket, slot_get(layer, slot_of(layer, bucket, i))
+		};
+
+		movable |=
+			(u32) !!free_slots(
+				layer,
+				host_other_place(here, layer->rule_bits).bucket)
+			<< i;
+	}
+	*random = *random * 0x2c1b3c6dU + 1;
+	return slot_of(layer, bucket,
+		       movable ? (u32)__builtin_ctz(movable) :
+				 (u64)*random * layer->bucket_slots >> 32);
+}
+
 /*
  * Moves others to their other buckets if need be, and back again if that makes no
  * room. Not for a live image, where a reader could miss a host on its way.
  */
-static inline bool push_in(const struct layer *layer, struct host_place place,
-			   u32 deadline)
+SPECIALISED bool push_in(const struct layer *layer, struct host_place place,
+			 u32 deadline)
 {
 	u32 path[MOVES_MAX], random = place.tag, moves = 0;
 
 	while (take_slot(layer, &place, deadline) == NO_SLOT) {
 		if (moves == MOVES_MAX)
 			goto undo;
-		random = random * 0x2c1b3c6dU + 1;
-		path[moves] = slot_of(layer, place.bucket,
-				      (u64)random * layer->bucket_slots >> 32);
+		path[moves] = pick_victim(layer, place.bucket, &random);
 		swap_with(layer, path[moves++], &place, &deadline);
 		place = host_other_place(place, layer->rule_bits);
 	}
@@ -216,8 +243,7 @@ static inline void prefetch(const struct layer *layer, u32 address)
 }
 
 /* Puts in the hosts that it can, and leaves only the others. */
-static inline __attribute__((always_inline)) void fill(
-	const struct layer *layer, struct verdicts *verdicts)
+SPECIALISED void fill(const struct layer *layer, struct verdicts *verdicts)
 {
 	const u32 implied = layer->crowd ?
 				    image_shape(layer->image)->crowd_rule :
