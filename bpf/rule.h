@@ -67,6 +67,7 @@ struct counter {
 	__u64 bytes;
 };
 
+/* A page is as big as a per-CPU value can be. The second has the monitored. */
 #define COUNTER_PAGES 2
 
 struct counter_page {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The usual packet at XDP: IPv4, from a region that the trie has nothing on. With
- * no other case to keep registers for, it takes a third fewer instructions.
+ * no other case to keep registers for, it takes far fewer instructions.
  */
 #ifndef BLOOMCTL_BPF_SHORTCUT_H
 #define BLOOMCTL_BPF_SHORTCUT_H

@@ -277,6 +277,7 @@ static const struct {
 	  0,
 	  32,
 	  false },
+	{ "IPsum and DROP", { "ipsum.txt", "spamhaus_drop.txt" }, 0, 32, false },
 	{ "200k prefixes", {}, 200000, 20, false },
 	{ "IPv6", { "country_de_v6.txt" }, 100000, 128, false },
 	{ "100k timed bans", {}, 100000, 32, true, { .timed = true } },

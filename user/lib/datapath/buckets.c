@@ -4,7 +4,7 @@
 #include "datapath/conditions.h"
 #include "datapath/trie.h"
 
-/* With these many, the bucket implies all of a hash that a slot has no room for. */
+/* With this many, the bucket implies all of a hash that a slot has no room for. */
 #define HOSTS_MIN_BUCKETS (2U << HOST_RULE_BITS)
 #define CROWD_MIN_BUCKETS (1U << 17)
 /* With fewer hosts, those buckets would save no memory. */

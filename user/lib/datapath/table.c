@@ -65,8 +65,8 @@ static int upload(const struct image *image, struct table *table)
 
 	err = create_array(MAP_TABLE, sizeof(union table_cell), cells,
 			   &table->fd);
-	err = err   ?:
-		      create_array(MAP_HOSTS, words * sizeof(u64), 1,
+	if (!err)
+		err = create_array(MAP_HOSTS, words * sizeof(u64), 1,
 				   &table->hosts_fd);
 	if (!err)
 		err = image_map(&table->image, table->fd, cells,
