@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The sort, the trie and the hashes on their own, harder than lists try them. */
+#include <bloomctl.h>
+
 #include "base/range.h"
 #include "base/sort.h"
 #include "bpf/hosts.h"
@@ -211,6 +213,15 @@ TEST(trie_keeps_what_was_painted)
 		}
 		image_free(&image);
 	}
+}
+
+/* The refusal comes first, so this needs no memory. */
+TEST(hashes_stop_at_512_mib)
+{
+	struct image image = { .hosts.len = (1 << 26) - 2 };
+
+	EXPECT_EQ(image_allocate_hosts(&image, 2), -E2BIG);
+	EXPECT_NE(strstr(bloomctl_error(), "512 MiB"), NULL);
 }
 
 FIXTURE(hashes)
