@@ -227,6 +227,7 @@ TEST(hashes_stop_at_512_mib)
 FIXTURE(hashes)
 {
 	struct verdicts verdicts;
+	struct host_values hosts; /* building takes those of @verdicts away */
 	struct image image;
 };
 
@@ -251,45 +252,59 @@ FIXTURE_SETUP(hashes)
 FIXTURE_TEARDOWN(hashes)
 {
 	verdicts_free(&self->verdicts);
+	vec_free(&self->hosts);
 	image_free(&self->image);
 }
 
-/* The trie would give the same verdicts, but slowly. */
-TEST_F_TIMEOUT(hashes, leave_hardly_a_host_to_the_trie, 300)
+static int build(FIXTURE_DATA(hashes) * self)
 {
+	struct verdicts *verdicts = &self->verdicts;
+	int err;
+
+	err = vec_append(&self->hosts, verdicts->hosts.at, verdicts->hosts.len);
+	err = err ?: buckets_build(&self->image, verdicts);
+	err = err ?: trie_assign(&self->image, FAMILY_V4, &verdicts->steps);
+	image_publish(&self->image);
+	return err;
+}
+
+static uint32_t rule_on(const struct image *image, uint32_t address)
+{
+	return rule_or_else(hosts_lookup(image->hosts.at, image_shape(image),
+					 address, 0),
+			    table_lookup4(image->cells.at, address));
+}
+
+TEST_F_TIMEOUT(hashes, lose_no_host_and_leave_few_to_the_trie, 300)
+{
+	uint64_t wrong = 0;
+
 	vec_for_each(host, &self->verdicts.hosts)
 		host->value = 1 + host->address % RULE_SPARED;
-	ASSERT_EQ(buckets_build(&self->image, &self->verdicts), 0);
+	ASSERT_EQ(build(self), 0);
 	EXPECT_EQ(image_shape(&self->image)->flags, 0);
 	EXPECT_LT(self->verdicts.steps.len, 200);
+	vec_for_each(host, &self->hosts)
+		wrong += rule_on(&self->image, host->address) != host->value;
+	EXPECT_EQ(wrong, 0);
 }
 
 /* A slot holds only part of an address, so try every address of a /4. */
 TEST_F_TIMEOUT(hashes, confuse_no_two_addresses, 300)
 {
-	struct host_values hosts __vec = {};
+	const struct host_values *hosts = &self->hosts;
 	uint64_t wrong = 0;
 	size_t next = 0;
 
-	ASSERT_EQ(vec_append(&hosts, self->verdicts.hosts.at,
-			     self->verdicts.hosts.len),
-		  0);
-	ASSERT_EQ(buckets_build(&self->image, &self->verdicts), 0);
-	ASSERT_EQ(trie_assign(&self->image, FAMILY_V4, &self->verdicts.steps),
-		  0);
-	image_publish(&self->image);
+	ASSERT_EQ(build(self), 0);
 	ASSERT_EQ(image_shape(&self->image)->crowd_rule, 49);
 
 	for (uint64_t address = 0; address < 1U << 28; address++) {
-		const bool listed = next < hosts.len &&
-				    hosts.at[next].address == address;
-		const uint32_t host = hosts_lookup(self->image.hosts.at,
-						   image_shape(&self->image),
-						   address, 0);
+		const bool listed = next < hosts->len &&
+				    hosts->at[next].address == address;
 
-		wrong += rule_or_else(host, table_lookup4(self->image.cells.at,
-							  address)) !=
-			 (listed ? hosts.at[next++].value : RULE_NONE);
+		wrong += rule_on(&self->image, address) !=
+			 (listed ? hosts->at[next++].value : RULE_NONE);
 	}
 	EXPECT_EQ(wrong, 0);
 }
