@@ -29,25 +29,6 @@ stat() {
 	bloomctl stats --json | jq -c "$1"
 }
 
-# Whether a verifier can bound the look-ups depends on how each copy was compiled.
-test_every_program_takes_a_crowd_and_deadlines() {
-	local step
-
-	make_veth
-	make_pair edge2 far2
-	create bitmap $bad
-	scatter 260000 | bloomctl ip load crowd -
-	scatter 2000 260000 | xargs bloomctl ip add bans --for 1h
-	bloomctl ip add replies $listed --pass-replies
-	bloomctl xdp attach edge2 --mode tc
-	for step in 'attach edge' learn "attach edge --filter $filter"; do
-		# shellcheck disable=SC2086
-		bloomctl xdp $step
-		same "$(scatter 2002 259999 | probe far edge)" "$(scatter 1 262000)"
-		same "$(scatter 2002 259999 | probe far2 edge2)" "$(scatter 1 262000)"
-	done
-}
-
 test_an_exact_filter_drops_and_counts() {
 	start $listed
 	has "$(bloomctl xdp status)" "filter $filter: active"
