@@ -8,6 +8,7 @@
 #include <bloomctl_sight.h>
 
 #include "flood.skel.h"
+#include "datapath/program.h"
 #include "kselftest_harness.h"
 #include "lib/frame.h"
 #include "lib/state.h"
@@ -284,6 +285,17 @@ TEST_F_TIMEOUT(sight, the_shield_admits_a_million_known_and_few_others, 300)
 
 	saturate("bloom_learnt");
 	ASSERT_EQ(bloomctl_shield(self->bc, 600, 0), -EOVERFLOW);
+}
+
+TEST(counters_of_another_layout_stop_reports_but_no_change)
+{
+	const struct program older = { .id = 1 };
+	struct counts counts;
+
+	EXPECT_EQ(program_count(&older, &counts), -EPROTO);
+	counts.dropped.packets = 1;
+	EXPECT_EQ(program_count_kept(&older, &counts), 0);
+	EXPECT_EQ(counts.dropped.packets, 0);
 }
 
 TEST_HARNESS_MAIN

@@ -50,7 +50,7 @@ int bloomctl_restore(struct bloomctl *bc)
 static int settle_lists(struct change *change, const struct view *before)
 {
 	struct counts counts;
-	int err = program_count(&change->kernel.live, &counts);
+	int err = program_count_kept(&change->kernel.live, &counts);
 
 	vec_for_each(list, &change->view.lists) {
 		const struct list *old = view_find_list(before, list->name);

@@ -192,3 +192,10 @@ int program_count(const struct program *program, struct counts *counts)
 	}
 	return MIN(cpus, 0);
 }
+
+int program_count_kept(const struct program *program, struct counts *counts)
+{
+	const int err = program_count(program, counts);
+
+	return err == -EPROTO ? 0 : err;
+}

@@ -75,5 +75,7 @@ static inline void counter_add(struct counter *sum, struct counter more)
 
 /* With no program they are zero. */
 int program_count(const struct program *program, struct counts *counts);
+/* For a change. Counters of another layout are zero too, since it replaces them. */
+int program_count_kept(const struct program *program, struct counts *counts);
 
 #endif

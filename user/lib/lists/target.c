@@ -62,7 +62,7 @@ int target_open(struct change *change, const struct target *target,
 		return err;
 	mail_counts_start(&change->bc->store, change->space,
 			  (*list)->record.slot);
-	err = program_count(&change->kernel.live, &counts);
+	err = program_count_kept(&change->kernel.live, &counts);
 	(*list)->record.baseline = counts.by_rule[list_rule(*list)];
 	return err;
 }
