@@ -134,21 +134,21 @@ TABLE_INLINE __u32 hosts_lookup(const __u64 *words,
 				const struct table_shape *shape, __u32 address,
 				__u32 now)
 {
-	const __u32 flags = shape->flags;
+	const bool has_crowd = shape->crowd_rule;
 	__u32 crowd = RULE_NONE;
 	__u64 found;
 
-	if (flags & TABLE_CROWD) {
+	if (has_crowd) {
 		crowd = crowd_lookup(words, shape, address);
 		words += shape->hosts.first;
 	}
-	if (flags & TABLE_TIMED_HOSTS) {
+	if (shape->flags & TABLE_TIMED_HOSTS) {
 		found = host_lookup(words, shape, address, true);
 		found &= table_mask_if_less(now, found >> 32);
 	} else {
 		found = host_lookup(words, shape, address, false);
 	}
-	return flags & TABLE_CROWD ? rule_or_else(crowd, found) : found;
+	return has_crowd ? rule_or_else(crowd, found) : found;
 }
 
 #endif

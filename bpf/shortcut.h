@@ -13,7 +13,7 @@
 #include "seen.h"
 
 #define NO_SHORTCUT XDP_ABORTED
-#define SHORTCUT_FLAGS (TABLE_CROWD | TABLE_TIMED_HOSTS | TABLE_SCOPED)
+#define SHORTCUT_FLAGS (TABLE_TIMED_HOSTS | TABLE_SCOPED)
 
 static __always_inline int shortcut_ip4(const struct packet *packet,
 					bool scoped)

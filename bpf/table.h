@@ -50,7 +50,7 @@ struct table_shape {
 	__u32 roots[2]; /* IPv4, IPv6 */
 	struct table_hash crowd;
 	struct table_hash hosts;
-	__u32 crowd_rule;
+	__u32 crowd_rule; /* RULE_NONE if there is no crowd */
 	__u32 flags;
 };
 
@@ -60,7 +60,6 @@ enum {
 	TABLE_TRIAL = 1 << 2, /* some device has a deadline */
 	TABLE_MONITOR = 1 << 3, /* some device has --monitor */
 	TABLE_REPLIES = 1 << 4, /* some list has --pass-replies */
-	TABLE_CROWD = 1 << 5,
 };
 
 /* Cell 2. */

@@ -283,6 +283,7 @@ TEST_F_TIMEOUT(hashes, lose_no_host_and_leave_few_to_the_trie, 300)
 		host->value = 1 + host->address % RULE_SPARED;
 	ASSERT_EQ(build(self), 0);
 	EXPECT_EQ(image_shape(&self->image)->flags, 0);
+	EXPECT_EQ(image_shape(&self->image)->crowd_rule, RULE_NONE);
 	EXPECT_LT(self->verdicts.steps.len, 200);
 	vec_for_each(host, &self->hosts)
 		wrong += rule_on(&self->image, host->address) != host->value;

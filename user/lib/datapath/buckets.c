@@ -18,8 +18,6 @@
 #define MOVES_MAX 64
 #define PREFETCH_DISTANCE 16
 #define NO_SLOT UINT32_MAX
-/* Compiled for each layer, with its sizes as constants. */
-#define SPECIALISED static inline __attribute__((always_inline))
 
 /* One of the two hashes. Slots are numbered, in their own size, from word 0. */
 struct layer {
@@ -179,12 +177,10 @@ static inline u32 pick_victim(const struct layer *layer, u32 bucket,
 		const struct host_place here = {
 			bucket, slot_get(layer, slot_of(layer, bucket, i))
 		};
+		const struct host_place other =
+			host_other_place(here, layer->rule_bits);
 
-		movable |=
-			(u32) !!free_slots(
-				layer,
-				host_other_place(here, layer->rule_bits).bucket)
-			<< i;
+		movable |= (u32)(free_slots(layer, other.bucket) != 0) << i;
 	}
 	*random = *random * 0x2c1b3c6dU + 1;
 	return slot_of(layer, bucket,
@@ -196,8 +192,8 @@ static inline u32 pick_victim(const struct layer *layer, u32 bucket,
  * Moves others to their other buckets if need be, and back again if that makes no
  * room. Not for a live image, where a reader could miss a host on its way.
  */
-SPECIALISED bool push_in(const struct layer *layer, struct host_place place,
-			 u32 deadline)
+static __always_inline bool push_in(const struct layer *layer,
+				    struct host_place place, u32 deadline)
 {
 	u32 path[MOVES_MAX], random = place.tag, moves = 0;
 
@@ -242,8 +238,12 @@ static inline void prefetch(const struct layer *layer, u32 address)
 		slot_address(layer, slot_of(layer, second.bucket, 0)));
 }
 
-/* Puts in the hosts that it can, and leaves only the others. */
-SPECIALISED void fill(const struct layer *layer, struct verdicts *verdicts)
+/*
+ * Puts in the hosts that it can, and leaves only the others. Inlined, so that
+ * the sizes of each layer are constants.
+ */
+static __always_inline void fill(const struct layer *layer,
+				 struct verdicts *verdicts)
 {
 	const u32 implied = layer->crowd ?
 				    image_shape(layer->image)->crowd_rule :
@@ -316,7 +316,6 @@ static int build_crowd(struct image *image, struct verdicts *verdicts)
 		return err;
 	image_shape(image)->crowd = hash;
 	image_shape(image)->crowd_rule = commonest;
-	image_shape(image)->flags |= TABLE_CROWD;
 	layer = crowd_layer(image);
 	fill(&layer, verdicts);
 	return 0;

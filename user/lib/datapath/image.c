@@ -8,7 +8,7 @@
 
 /* A sixteenth of what a ref can name is left for later changes. */
 #define NEW_IMAGE_MAX_CELLS (REF_INDEX_MASK / 16 * 15)
-/* The verifier allows no greater offset into a variable. */
+/* The verifier allows no greater offset into the value of a map. */
 #define HOSTS_MAX_BYTES (1U << 29)
 
 int image_allocate(struct image *image, size_t count)
@@ -84,6 +84,7 @@ void image_free(struct image *image)
 	if (!image->mapped) {
 		vec_free(&image->cells);
 		vec_free(&image->hosts);
+		return;
 	}
 	if (image->cells.at)
 		munmap(image->cells.at,
