@@ -57,9 +57,11 @@ run_sanitized() {
 
 # run_guest KERNEL TEST...
 run_guest() {
-	local -x GUEST_OPTIONS=
+	local -x GUEST_OPTIONS=$poison GUEST_THREAD=multi
 
-	[[ " ${module[*]} " != *" $2 "* ]] || GUEST_OPTIONS=$poison
+	# Before 8.1, one thread of QEMU can run kernel code that the other has since
+	# patched, and die on an int3. Each change of an XDP program patches some.
+	[[ " ${module[*]} " == *" $2 "* ]] || GUEST_OPTIONS='' GUEST_THREAD=single
 	selftests/rig/guest.sh "build/cache/linux-$1" selftests/run.sh here "${@:2}"
 }
 

@@ -4,6 +4,7 @@
 # and runs a command in it from the current directory. Prints what the command
 # prints, and exits with its status.
 # Any warning of the kernel fails it. GUEST_OPTIONS adds to the kernel's command line.
+# With GUEST_THREAD=single, its two CPUs take turns.
 # Usage: guest.sh KERNEL_DIRECTORY COMMAND...
 set -euo pipefail
 PATH=$PATH:/usr/sbin
@@ -44,7 +45,7 @@ options+=' norandmaps'
 # It is slow to copy and clear memory, above all by the byte, as ERMS would have it.
 options+=' init_on_alloc=0'
 timeout --foreground "${GUEST_TIMEOUT:-900}" qemu-system-x86_64 -nodefaults -no-reboot -display none \
-	-accel tcg,thread=multi -M q35 -cpu max,la57=off,erms=off,fsrm=off \
+	-accel tcg,thread="${GUEST_THREAD:-multi}" -M q35 -cpu max,la57=off,erms=off,fsrm=off \
 	-smp 2 -m "${GUEST_MEMORY:-2G}" -nic none \
 	-kernel "$kernel/vmlinux" -initrd "$work/initrd" \
 	-append "$options ${GUEST_OPTIONS:-}" \
