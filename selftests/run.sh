@@ -16,9 +16,9 @@ native=(crashes.sh damage.sh endurance.sh growth.sh limits.sh scale.sh
 sanitized=(fuzz.sh input.sh forms.sh senders.sh serve.sh scan.sh scan_logs.sh filter.sh
 	backup.sh boot.sh links.sh damage.sh)
 module=(ioctl ioctl32 mapping kfunc module.sh filters filters_exact filters_inexact stress)
-packets=(source_filter.sh devices.sh frames verdicts ports traffic sight)
-# In CI only for the oldest verifier, which knows the least.
-verifier=(verifier.sh)
+packets=(source_filter.sh devices.sh frames ports)
+# These are slow under emulation, so CI has only the oldest kernel run them.
+slow=(verdicts traffic sight verifier.sh)
 # These test the tool more than the kernel, so CI has one guest run them.
 tool=(filter.sh persist.sh sender_module.sh doctor_module.sh clock.sh attach.sh)
 # Poison and red zones for the caches that the module draws on. They double the
@@ -79,7 +79,7 @@ run_place() {
 	elif (($#)); then
 		run_guest "$place" "$@"
 	else
-		run_guest "$place" "${module[@]}" && run_guest "$place" "${packets[@]}" "${verifier[@]}" &&
+		run_guest "$place" "${module[@]}" && run_guest "$place" "${packets[@]}" "${slow[@]}" &&
 			run_guest "$place" "${tool[@]}"
 	fi || echo "not ok $place did not finish"
 }
@@ -92,7 +92,7 @@ run_labelled() {
 # A job for each CPU. The guests take longest, and so start first.
 run_everything() {
 	{
-		printf '%s\n' "6.1 ${packets[*]} ${verifier[*]}" "6.12 ${packets[*]}" "6.12 ${tool[*]}" {6.1,6.12}" ${module[*]}"
+		printf '%s\n' "6.1 ${packets[*]} ${slow[*]}" "6.12 ${packets[*]}" "6.12 ${tool[*]}" {6.1,6.12}" ${module[*]}"
 		printf 'sanitized %s\n' "${sanitized[@]}"
 		printf 'native %s\n' "${native[@]}"
 	} | xargs -L 1 -P "$(nproc)" "$0" job || echo "not ok a job was killed"
