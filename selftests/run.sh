@@ -16,11 +16,11 @@ native=(crashes.sh damage.sh endurance.sh growth.sh limits.sh scale.sh
 sanitized=(fuzz.sh input.sh forms.sh senders.sh serve.sh scan.sh scan_logs.sh filter.sh
 	backup.sh boot.sh links.sh damage.sh)
 module=(ioctl ioctl32 mapping kfunc module.sh filters filters_exact filters_inexact stress)
-packets=(source_filter.sh devices.sh frames ports)
+packets=(frames ports)
 # These are slow under emulation, so CI has only the oldest kernel run them.
-slow=(verdicts traffic sight verifier.sh)
+slow=(source_filter.sh devices.sh verdicts traffic sight verifier.sh)
 # These test the tool more than the kernel, so CI has one guest run them.
-tool=(filter.sh persist.sh sender_module.sh doctor_module.sh clock.sh attach.sh)
+tool=(filter.sh persist.sh sender_module.sh doctor_module.sh clock.sh)
 # Poison and red zones for the caches that the module draws on. They double the
 # verifier's time, so the other tests get boots without them.
 poison='slub_debug=FZP,kmalloc-*;FZPU,bloom_filter'
@@ -80,7 +80,7 @@ run_place() {
 		run_guest "$place" "$@"
 	else
 		run_guest "$place" "${module[@]}" && run_guest "$place" "${packets[@]}" "${slow[@]}" &&
-			run_guest "$place" "${tool[@]}"
+			run_guest "$place" "${tool[@]}" attach.sh
 	fi || echo "not ok $place did not finish"
 }
 
@@ -92,7 +92,7 @@ run_labelled() {
 # A job for each CPU. The guests take longest, and so start first.
 run_everything() {
 	{
-		printf '%s\n' "6.1 ${packets[*]} ${slow[*]}" "6.12 ${packets[*]}" "6.12 ${tool[*]}" {6.1,6.12}" ${module[*]}"
+		printf '%s\n' "6.1 ${packets[*]} ${slow[*]}" "6.12 ${packets[*]} ${tool[*]}" {6.1,6.12}" ${module[*]}"
 		printf 'sanitized %s\n' "${sanitized[@]}"
 		printf 'native %s\n' "${native[@]}"
 	} | xargs -L 1 -P "$(nproc)" "$0" job || echo "not ok a job was killed"

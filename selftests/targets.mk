@@ -68,7 +68,7 @@ test-long:
 	LONG=1 selftests/run.sh native crashes.sh damage.sh endurance.sh growth.sh limits.sh verdicts
 	selftests/run.sh sanitized all
 	selftests/run.sh 6.1
-	selftests/run.sh 6.12 verdicts traffic sight verifier.sh
+	selftests/run.sh 6.12
 
 lint:
 	selftests/rig/install.sh lint
